@@ -1,0 +1,1 @@
+"""Polynomial Flow Matching: images drawn part by part along a polynomial path."""

@@ -1,0 +1,3 @@
+from pfm.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""`pfm bench`: pfm beside its peers, timed in one run."""

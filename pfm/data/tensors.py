@@ -1,0 +1,12 @@
+"""Between 8-bit pixels, N×H×W×C, and the networks' N×C×H×W in [-1, 1]."""
+
+import torch
+from torch import Tensor
+
+
+def from_pixels(pixels: Tensor) -> Tensor:
+    return pixels.permute(0, 3, 1, 2) / 127.5 - 1
+
+
+def to_pixels(images: Tensor) -> Tensor:
+    return (images * 127.5).add_(128).clamp_(0, 255).to(torch.uint8).permute(0, 2, 3, 1).contiguous()

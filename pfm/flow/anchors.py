@@ -1,0 +1,32 @@
+"""Where a stage starts: a Gaussian whose mean and spread depend on the parts so far."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+# Without noise a stage could reach only one part for each context.
+MIN_SPREAD = 0.1
+
+
+@dataclass(frozen=True)
+class Anchor:
+    mean: Tensor
+    spread: Tensor
+
+    @classmethod
+    def from_network(cls, output: Tensor, first: Tensor | None) -> "Anchor":
+        """Reads (N, 2C, h, w) as mean and spread. Images in their `first` stage start from plain noise."""
+        mean, spread = output.float().chunk(2, dim=1)
+        spread = MIN_SPREAD + torch.nn.functional.softplus(spread)
+        if first is None:
+            return cls(mean, spread)
+        return cls(mean.masked_fill(first, 0), spread.masked_fill(first, 1))
+
+    def draw(self, noise: Tensor) -> Tensor:
+        """Detached, because the velocity loss would shrink the spread to make its own task trivial."""
+        return torch.addcmul(self.mean, self.spread, noise).detach()
+
+    def negative_log_likelihood(self, part: Tensor) -> Tensor:
+        """Per pixel, less its constant."""
+        return (((part - self.mean) / self.spread).square() / 2 + self.spread.log()).mean()

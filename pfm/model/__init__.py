@@ -1,0 +1,1 @@
+"""A model: its stages' networks, its sampler and its file."""

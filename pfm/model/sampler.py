@@ -1,0 +1,90 @@
+"""Sampling at full speed: a model made ready for one device, and fed in batches."""
+
+import copy
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pfm.data.tensors import to_pixels
+from pfm.devices import Device, largest_that_fits
+from pfm.errors import DivergedError
+from pfm.flow.noise import image_noise
+from pfm.model.model import Model
+from pfm.model.storage import ModelFile
+from pfm.nets import Backbone
+from pfm.settings.recipe import ADAPTIVE_SOLVERS
+
+# Numbers in a batch's largest layer: enough to fill a GPU, and few enough to stay in a CPU's cache.
+GPU_ACTIVATIONS = 2**27
+CPU_ACTIVATIONS_PER_THREAD = 2**19
+MAX_BATCH = 16384
+
+
+class Sampler:
+    def __init__(self, model: Model, device: Device, batch: int | None = None) -> None:
+        self.device = device
+        self.model = copy.deepcopy(model).eval().requires_grad_(False)
+        self.model.to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if device.bf16:
+            # Autocast would convert the weights again for every batch.
+            for layer in self.model.modules():
+                if isinstance(layer, nn.Linear | nn.Conv1d | nn.Conv2d):
+                    layer.bfloat16()
+        on_cpu = device.handle.type == "cpu"
+        budget = CPU_ACTIVATIONS_PER_THREAD * torch.get_num_threads() if on_cpu else GPU_ACTIVATIONS
+        self.batch = batch or min(MAX_BATCH, max(1, budget // self.model.network(0).backbone.activation_size))
+
+    def get_ready(self, count: int) -> None:
+        """Warms up for drawing `count` images."""
+        self.sample(1)
+
+    def batches(self, count: int, seed: int = 0) -> Iterator[np.ndarray]:
+        """Images 0 to `count` of `seed`, as uint8, N×H×W×C."""
+        start = 0
+        while start < count:
+            pixels = self._largest_batch(seed, start, min(self.batch, count - start))
+            start += len(pixels)
+            yield pixels
+
+    def sample(self, count: int, seed: int = 0) -> np.ndarray:
+        return np.concatenate(list(self.batches(count, seed)))
+
+    def evaluations(self, count: int) -> int:
+        """Calls of the networks for one batch, over all stages. An adaptive solver's depend on the batch."""
+        calls: list[None] = []
+        backbones = [layer for layer in self.model.modules() if isinstance(layer, Backbone)]
+        hooks = [backbone.register_forward_hook(lambda *_: calls.append(None)) for backbone in backbones]
+        self.sample(min(count, self.batch))
+        for hook in hooks:
+            hook.remove()
+        return len(calls)
+
+    def _largest_batch(self, seed: int, start: int, count: int) -> np.ndarray:
+        drawn: list[Tensor] = []
+        fitted = largest_that_fits(lambda size: drawn.append(self._draw(seed, start, size)), count)
+        if fitted < count:
+            self.batch = fitted
+        return drawn[0].numpy()
+
+    @torch.inference_mode()
+    def _draw(self, seed: int, start: int, count: int) -> Tensor:
+        noise = image_noise(seed, start, count, self.model.noise_shape, self.device.handle)
+        with self.device.autocast():
+            images = self.model(noise)
+        if not images.sum().isfinite():
+            raise DivergedError("The model drew non-finite pixels. Train it again with a lower training.lr.")
+        return to_pixels(images).cpu()
+
+
+def load_sampler(path: Path, device: Device, steps: int | None = None) -> Sampler:
+    """With `steps`, a model whose saved solver is adaptive takes the multistep one."""
+    file = ModelFile.load(path)
+    if steps:
+        solver = (
+            "multistep" if file.recipe.sampling.solver in ADAPTIVE_SOLVERS else file.recipe.sampling.solver
+        )
+        file = file.with_settings({"sampling": {"steps": steps, "solver": solver}})
+    return Sampler(Model.from_file(file), device)

@@ -1,0 +1,138 @@
+"""params.yaml: named experiments, each a set of variants over shared defaults."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from pfm.errors import PfmError, suggest
+from pfm.settings.reading import Count, Natural, Settings, check, merge, read_yaml
+from pfm.settings.recipe import Recipe, Shape
+
+MAX_SIDE = 1024
+
+Features = Literal["inception", "inception-tv", "classifier"]
+Split = Literal["test", "train", "validation", "all"]
+
+
+def distance_title(features: str) -> str:
+    """Only the canonical Inception's distance is FID."""
+    return "FID" if features == "inception" else f"{features} distance"
+
+
+def _usable_name(name: str) -> str:
+    """Names become file names, Snakemake patterns and spreadsheet cells."""
+    if not re.fullmatch(r"[^\W_][^/\\{}\x00-\x1f]{0,79}", name):
+        raise ValueError(
+            "a name starts with a letter or digit, has at most 80 characters, and has no / \\ { or }."
+        )
+    return name
+
+
+def _as_list(value: Any) -> Any:
+    """One value may stand for a list of one, and a repeated value counts once."""
+    return (
+        [item for n, item in enumerate(value) if item not in value[:n]]
+        if isinstance(value, list | tuple)
+        else [value]
+    )
+
+
+Name = Annotated[str, AfterValidator(_usable_name)]
+Block = Annotated[dict[str, Any], BeforeValidator(lambda value: {} if value is None else value)]
+Listed = BeforeValidator(_as_list)
+
+
+class Data(Settings):
+    source: str = "digits"
+    size: Annotated[Count, Field(le=MAX_SIDE)] = 32
+    channels: Annotated[Literal[1, 3], BeforeValidator(lambda text: int(str(text)))] | None = None
+
+
+class Scoring(Settings):
+    features: Annotated[tuple[Features, ...], Listed, Field(min_length=1)] = ("classifier",)
+    samples: Annotated[Count, Field(ge=2)] = 2048
+    seed: Natural = 0
+    split: Split | None = None
+    weights: dict[Literal["inception", "inception-tv"], str] = Field(default_factory=dict)
+    frontier: Annotated[tuple[Count, ...], Listed] = ()
+    frontier_features: Annotated[tuple[Features, ...], Listed] = ()
+
+
+class Variant(Recipe):
+    """A recipe, with the data that it learns and the way that it is judged."""
+
+    data: Data = Field(default_factory=Data)
+    scoring: Scoring = Field(default_factory=Scoring)
+    seeds: Annotated[tuple[Natural, ...], Listed, Field(min_length=1)] = (0,)
+
+    def recipe(self, seed: int) -> Recipe:
+        return check(Recipe, self.model_dump(include=set(Recipe.model_fields)) | {"seed": seed})
+
+
+class Outline(Settings):
+    description: str = ""
+    variants: Annotated[dict[Name, Block], Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    description: str
+    variants: dict[str, Variant]
+
+
+class Params(Settings):
+    experiment: str = "quick"
+    storage: str = "artifacts"
+    defaults: Block = Field(default_factory=dict)
+    experiments: dict[Name, Block]
+
+    @classmethod
+    def read(cls, path: Path = Path("params.yaml")) -> "Params":
+        if not path.is_file():
+            raise PfmError(
+                f"There is no {path} here. Go to a study's folder, or make one with `pfm init DIR`."
+            )
+        return check(cls, read_yaml(path) or {}, str(path))
+
+    @property
+    def storage_folder(self) -> Path:
+        expanded = os.path.expandvars(self.storage)
+        if "$" in expanded:
+            raise PfmError(f"storage: {self.storage} names an environment variable that is not set.")
+        return Path(expanded).expanduser()
+
+    def expand(self, name: str | None = None) -> Experiment:
+        name = name or self.experiment
+        if name not in self.experiments:
+            raise PfmError(f"params.yaml has no experiment '{name}'. {suggest(name, self.experiments)}")
+        where, given = f"experiments.{name}", self.experiments[name]
+        shared = {key: value for key, value in given.items() if key not in Outline.model_fields}
+        for key in shared:
+            if key.partition(".")[0] not in Variant.model_fields:
+                raise PfmError(
+                    f"{where}: unknown key '{key}'. {suggest(key, Outline.model_fields | Variant.model_fields)}"
+                )
+        outline = check(Outline, {key: given[key] for key in given.keys() - shared.keys()}, where)
+        variants = {
+            variant: _check_variant(merge(self.defaults, shared, own), f"{where}.variants.{variant}")
+            for variant, own in outline.variants.items()
+        }
+        return Experiment(name, outline.description, variants)
+
+
+def _check_variant(given: Mapping[str, Any], where: str) -> Variant:
+    if "seed" in given:
+        raise PfmError(f"{where}.seed: an experiment lists its training seeds, as in `seeds: [0]`.")
+    variant = check(Variant, given, where)
+    shape: Shape = (variant.data.channels or 1, variant.data.size, variant.data.size)
+    try:
+        variant.part_shape(shape)
+    except PfmError as error:
+        raise PfmError(f"{where}.{error}") from None
+    return variant

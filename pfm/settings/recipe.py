@@ -1,0 +1,134 @@
+"""Everything that decides one model. docs/settings.md explains each key."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
+
+from pfm.errors import PfmError
+from pfm.settings.networks import Mlp, Network, network_schema
+from pfm.settings.reading import Count, Natural, Settings
+
+MAX_DEGREE = 256
+
+Positive = Annotated[float, Field(gt=0)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+Shape = tuple[int, int, int]  # channels, height, width
+
+FIXED_STEP_SOLVERS = ("euler", "multistep", "midpoint", "heun2", "heun3", "rk4")
+ADAPTIVE_SOLVERS = ("dopri5", "dopri8", "bosh3", "fehlberg2", "adaptive_heun")
+
+
+class Schedule(Settings):
+    """What the training loop needs to know, whichever loss it lowers."""
+
+    steps: Natural
+    batch: Count
+    lr: Positive
+    decay: Annotated[float, Field(ge=0, le=1)] = 0.7
+    warmup: Natural = 50
+    betas: tuple[Fraction, Fraction] = (0.9, 0.95)
+    clip: Positive | None = 1.0
+    ema: Fraction = 0.995
+    micro_batch: Count | None = None
+    compile: bool | None = None
+
+
+class Training(Schedule):
+    steps: Count = 3000
+    batch: Count = 256
+    lr: Positive = 2e-3
+    epochs: Positive | None = None
+    flips: bool = False
+    times: Literal["uniform", "logit-normal"] = "logit-normal"
+
+    def for_images(self, count: int) -> Self:
+        """Turns epochs into steps."""
+        if self.epochs is None:
+            return self
+        return self.replace({"steps": math.ceil(self.epochs * count / self.batch)})
+
+
+class Distillation(Schedule):
+    steps: Natural = 0
+    batch: Count = 256
+    lr: Positive = 1.5e-3
+    teacher_steps: Count = 6
+
+
+class Sampling(Settings):
+    solver: Literal[FIXED_STEP_SOLVERS + ADAPTIVE_SOLVERS] = "multistep"  # type: ignore[valid-type]
+    steps: Count | tuple[Count, ...] | None = None
+    warp: Positive | Literal["path"] = 2.5
+    tolerance: Positive = 1e-4
+    leap: bool = True
+
+
+class Recipe(Settings):
+    degree: Annotated[Count, Field(le=MAX_DEGREE)] = 4
+    partition: Literal["rows", "columns", "blocks"] = "rows"
+    path: Literal["lagrange"] = "lagrange"
+    anchors: Literal["learned", "literal", "noise"] = "learned"
+    frame: Literal["anchor", "raw"] = "anchor"
+    seed: Natural = 0
+    network: SerializeAsAny[Network] = Field(default_factory=Mlp)
+    training: Training = Field(default_factory=Training)
+    distillation: Distillation = Field(default_factory=Distillation)
+    sampling: Sampling = Field(default_factory=Sampling)
+
+    @field_validator("network", mode="before")
+    @classmethod
+    def _choose_backbone(cls, given: Any) -> Any:
+        return network_schema(given).model_validate(given) if isinstance(given, Mapping) else given
+
+    @model_validator(mode="after")
+    def _refuse_contradictions(self) -> Self:
+        if self.frame == "raw" and self.network.predict == "clean":
+            raise ValueError(
+                "frame: raw needs network.predict: velocity, as the clean part does not give dψ/dt."
+            )
+        if self.network.shared and (self.frame == "raw" or self.anchors == "literal"):
+            raise ValueError("network.shared needs frame: anchor, and learned or noise anchors.")
+        if self.distillation.steps and self.frame == "raw":
+            raise ValueError("distillation.steps needs frame: anchor.")
+        if isinstance(steps := self.sampling.steps, tuple) and len(steps) != self.degree:
+            raise ValueError(
+                f"sampling.steps lists {len(steps)} counts for {self.degree} stages. Give one, or one each."
+            )
+        return self
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """Rows and columns of parts."""
+        squarest = max(n for n in range(1, math.isqrt(self.degree) + 1) if self.degree % n == 0)
+        columns = {"rows": 1, "columns": self.degree, "blocks": squarest}[self.partition]
+        return self.degree // columns, columns
+
+    @property
+    def network_count(self) -> int:
+        return 1 if self.network.shared else self.degree
+
+    def network_name(self, index: int) -> str:
+        return "all stages" if self.network.shared else f"stage {index + 1}"
+
+    @property
+    def leaps(self) -> bool:
+        """Whether each stage's first step is the distilled one."""
+        return self.distillation.steps > 0 and self.sampling.leap
+
+    @property
+    def stage_steps(self) -> tuple[int, ...]:
+        steps = self.sampling.steps or (2 if self.leaps else 8)
+        return steps if isinstance(steps, tuple) else (steps,) * self.degree
+
+    def part_shape(self, shape: Shape) -> Shape:
+        channels, height, width = shape
+        rows, columns = self.grid
+        if height % rows or width % columns:
+            raise PfmError(
+                f"degree: {self.degree} parts in {rows} rows and {columns} columns do not divide a "
+                f"{height}×{width} image. Change the degree, the partition or the size."
+            )
+        self.network.check_part(height // rows, width // columns)
+        return channels, height // rows, width // columns

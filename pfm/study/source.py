@@ -1,0 +1,51 @@
+"""Which source files decide each kind of job, and their fingerprints."""
+
+import io
+import tokenize
+from functools import cache
+from pathlib import Path
+
+from pfm.files import digest
+
+PACKAGE = Path(__file__).parent.parent
+
+_NETWORKS = ["flow/*.py", "nets/*.py", "model/stage.py", "data/tensors.py"]
+_TRAINING = [*_NETWORKS, "training/batches.py", "training/update.py", "training/loop.py"]
+_SAMPLING = [*_NETWORKS, "model/model.py"]
+_SCORING = ["metrics/features.py", "metrics/inception.py", "metrics/distances.py", "metrics/score.py"]
+DECIDED_BY = {
+    "data": ["data/dataset.py", "data/pixels.py", "data/folders.py", "data/arrays.py", "data/named.py"],
+    "weights": [],
+    "classifier": ["metrics/classifier.py"],
+    "reference": _SCORING,
+    "train": [*_TRAINING, "training/flow_matching.py"],
+    "distill": [*_TRAINING, "training/distillation.py"],
+    "model": ["model/storage.py"],
+    "samples": [*_SAMPLING, "model/sampler.py"],
+    "score": _SCORING,
+    "frontier": [*_SAMPLING, "model/sampler.py", *_SCORING],
+    "timing": [*_SAMPLING, "model/sampler.py", "metrics/timing.py"],
+    "report": ["report/*.*", "study/outcomes.py"],
+}
+
+
+@cache
+def source_of(kind: str) -> dict[str, str]:
+    files = sorted(file for pattern in DECIDED_BY[kind] for file in PACKAGE.glob(pattern))
+    return {file.relative_to(PACKAGE).as_posix(): _fingerprint(file) for file in files}
+
+
+@cache
+def _fingerprint(file: Path) -> str:
+    text = file.read_text("utf-8")
+    return digest(without_comments(text) if file.suffix == ".py" else text)
+
+
+def without_comments(code: str) -> str:
+    """Cuts the text itself, since tokens and syntax trees differ between Python versions."""
+    lines = code.split("\n")
+    for token in tokenize.generate_tokens(io.StringIO(code).readline):
+        if token.type == tokenize.COMMENT:
+            row, column = token.start
+            lines[row - 1] = lines[row - 1][:column]
+    return "\n".join(line.rstrip() for line in lines if line.strip())

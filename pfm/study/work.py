@@ -1,0 +1,208 @@
+"""What each kind of job does. Each imports what it needs, so that the light ones never load torch."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pfm.data.locating import fingerprint
+from pfm.data.sources import load_images
+from pfm.errors import PfmError
+from pfm.files import read_json, write_json
+from pfm.model.storage import ModelFile, merge_files
+from pfm.settings.reading import check
+from pfm.settings.recipe import Recipe
+from pfm.study.outcomes import DATA, MODEL, RESULT, SAMPLES, gather
+from pfm.study.plan import Job, Plan
+from pfm.study.store import Store
+
+if TYPE_CHECKING:
+    from pfm.data.dataset import Dataset
+    from pfm.devices import Device
+    from pfm.metrics.features import Extractor
+    from pfm.metrics.score import Reference
+
+WEIGHTS = "weights"
+FEATURES = "features.safetensors"
+
+
+@dataclass
+class Task:
+    """A job at work."""
+
+    plan: Plan
+    store: Store
+    job: Job
+    device_name: str
+
+    @property
+    def out(self) -> Path:
+        return self.store.workspace(self.job.id)
+
+    def input(self, role: str) -> Path:
+        return self.store.folder(self.job.inputs[role])
+
+    @cached_property
+    def device(self) -> "Device":
+        from pfm.devices import start_device
+
+        return start_device(self.device_name)
+
+    @cached_property
+    def data(self) -> "Dataset":
+        return load_images(self.input("data") / DATA)
+
+    @cached_property
+    def extractor(self) -> "Extractor":
+        from pfm.metrics.features import Extractor
+
+        return Extractor(self.job.settings["features"], self.input("weights") / WEIGHTS, self.device)
+
+    @cached_property
+    def reference(self) -> "Reference":
+        from safetensors.torch import load_file
+
+        from pfm.metrics.score import Reference
+
+        return Reference(
+            load_file(self.input("reference") / FEATURES)["features"],
+            read_json(self.input("reference") / RESULT),
+        )
+
+    @property
+    def recipe(self) -> Recipe:
+        return check(Recipe, {key: value for key, value in self.job.settings.items() if key != "index"})
+
+
+def data(task: Task) -> None:
+    source, settings = str(task.job.location), task.job.settings
+    prepared = load_images(source, (settings["size"],) * 2, settings["channels"])
+    if fingerprint(source) != settings["source"]:
+        raise PfmError(f"{source} changed during the run. Run again.")
+    prepared.save(task.out / DATA)
+
+
+def weights(task: Task) -> None:
+    from pfm.metrics.weights import inception_weights
+
+    file = Path(task.job.location) if task.job.location else None
+    shutil.copyfile(inception_weights(task.job.settings["features"], file), task.out / WEIGHTS)
+
+
+def classifier(task: Task) -> None:
+    from pfm.metrics.classifier import train_classifier
+
+    train_classifier(task.data, task.out / WEIGHTS, task.device)
+
+
+def reference(task: Task) -> None:
+    from safetensors.torch import save
+
+    from pfm.metrics.score import build_reference
+
+    split = task.job.settings["split"] or ("train" if task.data.test_images is None else "test")
+    built = build_reference(task.data, task.extractor, task.job.settings["count"], split)
+    (task.out / FEATURES).write_bytes(save({"features": built.features}))
+    write_json(task.out / RESULT, built.facts)
+
+
+def train(task: Task) -> None:
+    from pfm.training.train import save_once, train_network
+
+    save_once(
+        train_network(task.recipe, task.job.settings["index"], task.data, task.device, task.out),
+        task.out / MODEL,
+    )
+
+
+def distill(task: Task) -> None:
+    from pfm.training.train import distill_network, save_once
+
+    index, teacher = task.job.settings["index"], ModelFile.load(task.input("teacher") / MODEL)
+    save_once(
+        distill_network(task.recipe, index, teacher, task.data, task.device, task.out), task.out / MODEL
+    )
+
+
+def model(task: Task) -> None:
+    stages = [ModelFile.load(task.input(role) / MODEL) for role in task.job.inputs]
+    merge_files(stages, task.recipe).save(task.out / MODEL)
+
+
+def samples(task: Task) -> None:
+    from pfm.data.writing import write_images
+    from pfm.model.sampler import load_sampler
+
+    count, seed = task.job.settings["count"], task.job.settings["seed"]
+    write_images(
+        load_sampler(task.input("model") / MODEL, task.device).batches(count, seed), count, task.out / SAMPLES
+    )
+
+
+def score(task: Task) -> None:
+    images = load_images(task.input("samples") / SAMPLES).images
+    write_json(task.out / RESULT, task.reference.score(images, task.extractor))
+
+
+def frontier(task: Task) -> None:
+    from pfm.model.sampler import load_sampler
+
+    settings, distances = task.job.settings, {}
+    for steps in settings["steps"]:
+        images = load_sampler(task.input("model") / MODEL, task.device, steps).sample(
+            settings["count"], settings["seed"]
+        )
+        distances[steps] = task.reference.distance(images, task.extractor)
+    write_json(task.out / RESULT, distances)
+
+
+def timing(task: Task) -> None:
+    from pfm.metrics.timing import time_samplers
+    from pfm.model.sampler import load_sampler
+
+    # A variant whose samples were refused has nothing to time.
+    working = {
+        run.variant
+        for run in task.plan.runs
+        if task.store.finished(run.samples) and run.model in task.job.inputs.values()
+    }
+    samplers = {
+        (variant, str(steps or "default")): (
+            load_sampler(task.input(variant) / MODEL, task.device, steps),
+            timed["count"],
+        )
+        for variant, timed in task.job.settings.items()
+        if variant in working
+        for steps in (None, *timed["steps"])
+    }
+    result: dict[str, dict[str, Any]] = {}
+    for (variant, steps), measured in time_samplers(samplers).items():
+        result.setdefault(variant, {})[steps] = measured
+    write_json(task.out / RESULT, result)
+
+
+def report(task: Task) -> None:
+    from pfm.report.page import write_report
+
+    write_report(gather(task.plan, task.store), task.out)
+
+
+WORK: dict[str, Callable[[Task], None]] = {
+    work.__name__: work
+    for work in (
+        data,
+        weights,
+        classifier,
+        reference,
+        train,
+        distill,
+        model,
+        samples,
+        score,
+        frontier,
+        timing,
+        report,
+    )
+}

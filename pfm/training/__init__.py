@@ -1,0 +1,1 @@
+"""Losses, the loop that lowers them, and its checkpoints."""

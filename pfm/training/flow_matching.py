@@ -1,0 +1,86 @@
+"""The loss of one stage, given the real earlier parts."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from pfm.flow.frames import anchor_frame, per_image, raw_frame
+from pfm.flow.paths import PATHS
+from pfm.model.model import Model
+from pfm.settings.recipe import Recipe
+from pfm.training.objective import Objective
+
+# The anchors share their encoder with the velocity, which matters more.
+ANCHOR_WEIGHT = 0.1
+# A clean prediction's error is weighed as the velocity's, 1 / (1 - τ), but no more than 1 / this.
+import os
+
+
+def E(k, d):
+    return float(os.environ.get(k, d))
+
+
+MIN_REMAINING = E("MR", 0.2)
+
+
+class FlowMatching(Objective):
+    def __init__(self, model: Model, index: int) -> None:
+        super().__init__()
+        self.model, self.recipe, self.index = model, model.recipe, index
+
+    def draw(self, count: int, generator: torch.Generator) -> tuple[Tensor, ...]:
+        recipe, device = self.recipe, generator.device
+        # Only the raw frame needs the earlier anchors.
+        noises = self.index + 1 if recipe.frame == "raw" else 1
+        noise = torch.randn(count, noises, *self.model.noise_shape[1:], generator=generator, device=device)
+        if recipe.training.times == "uniform":
+            time = torch.rand(count, generator=generator, device=device)
+        else:
+            time = torch.sigmoid(
+                torch.randn(count, generator=generator, device=device) * E("TS", 1.3) + E("TM", -0.3)
+            )
+        return noise, time, draw_stages(recipe, self.index, count, generator)
+
+    def forward(self, images: Tensor, noise: Tensor, time: Tensor, stage: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+        network = self.model.network(self.index)
+        earlier, part = context_and_part(self.model, self.index, images, stage)
+        if E("CN", 0):
+            earlier = earlier + E("CN", 0) * torch.rand(len(earlier), 1, 1, 1, 1) * torch.randn_like(earlier)
+        start, condition, anchor = network.begin(earlier, stage, noise[:, -1])
+        if self.recipe.frame == "anchor":
+            state, velocity = anchor_frame(time, start, part)
+        else:
+            points = torch.cat([self._earlier_anchors(earlier, noise), start[:, None], part[:, None]], dim=1)
+            state, velocity = raw_frame(PATHS[self.recipe.path], time, points)
+
+        output = network(state, time, condition)
+        if network.predicts_clean:
+            loss = ((output - part) / per_image((1 - time).clamp(min=MIN_REMAINING))).square().mean()
+        else:
+            loss = F.mse_loss(output, velocity)
+        if anchor is None:
+            return loss, loss
+        return loss + E("AW", 0.1) * anchor.negative_log_likelihood(part), loss
+
+    def _earlier_anchors(self, earlier: Tensor, noise: Tensor) -> Tensor:
+        """y_0 … y_{j-2}. Each part stands in for the anchor made from it, so no stage waits for another."""
+        if self.recipe.anchors == "noise" or self.index == 0:
+            return noise[:, :-1]
+        return torch.cat([noise[:, :1], earlier[:, :-1]], dim=1)
+
+
+def draw_stages(recipe: Recipe, index: int, count: int, generator: torch.Generator) -> Tensor:
+    """Shared weights learn a random stage from each image."""
+    if recipe.network.shared:
+        return torch.randint(recipe.degree, (count,), generator=generator, device=generator.device)
+    return torch.full((count,), index, device=generator.device)
+
+
+def context_and_part(model: Model, index: int, images: Tensor, stage: Tensor) -> tuple[Tensor, Tensor]:
+    parts = model.grid.split(images)
+    if not model.recipe.network.shared:
+        return parts[:, :index], parts[:, index]
+    drawn = torch.arange(parts.shape[1] - 1, device=parts.device) < stage[:, None]
+    return parts[:, :-1] * drawn[..., None, None, None], parts[
+        torch.arange(len(parts), device=parts.device), stage
+    ]

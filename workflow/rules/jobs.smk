@@ -1,0 +1,40 @@
+from pfm.study.running import ESSENTIAL
+
+# prepare → train → sample → score → table and report. pfm/study/plan.py says what each job needs.
+CLUSTER_KINDS = ["classifier", "reference", "train", "distill", "samples", "score", "frontier", "timing"]
+# Compute nodes may have no internet, and the light jobs are not worth a place in the queue.
+LOGIN_NODE_KINDS = ["data", "weights", "model", "report"]
+
+
+def of_job(kind, view):
+    return lambda wildcards: view(driver.job(kind, wildcards.key))
+
+
+def count_attempts(kind):
+    return lambda wildcards, attempt: driver.note_attempt(driver.job(kind, wildcards.key), attempt)
+
+
+for kind in CLUSTER_KINDS + LOGIN_NODE_KINDS:
+
+    rule:
+        name:
+            kind
+        input:
+            # A job's name says whether it is current. Timestamps do not.
+            of_job(kind, lambda job: ancient(driver.needs(job))),
+        output:
+            touch(f"{STAMPS}/{kind}/{{key}}"),
+        localrule: kind in LOGIN_NODE_KINDS
+        # The driver gives up a job that stops getting further.
+        retries: 0 if kind in ESSENTIAL else 100_000
+        threads: 1 if kind in LOGIN_NODE_KINDS else of_job(kind, lambda job: driver.threads(job, workflow.cores))
+        resources:
+            try_number=count_attempts(kind),
+        params:
+            id=of_job(kind, lambda job: job.id),
+            label=of_job(kind, lambda job: job.label),
+            gpus=lambda wildcards, resources: resources.get("gpu", 0),
+        message:
+            "{params.label}"
+        shell:
+            "exec {PYTHON:q} -m pfm job {params.id} --gpus {params.gpus}"
