@@ -5,3 +5,10 @@ from pfm.study.scaffold import WORKFLOW
 include: WORKFLOW / "rules/common.smk"
 include: WORKFLOW / "rules/jobs.smk"
 include: WORKFLOW / "rules/results.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        driver.published,
+    localrule: True

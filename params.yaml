@@ -1,9 +1,105 @@
-experiment: quick
-storage: artifacts
+# docs/settings.md explains every key. A variant takes `defaults`, then its experiment's keys, then its own.
+
+experiment: quick  # what bare `snakemake` and `dvc repro` run
+storage: artifacts  # models, caches and logs; on a cluster, scratch storage such as $SCRATCH/pfm
+
+defaults:
+  data: {size: 32}
+  scoring: {samples: 2048}
+  seeds: [0]
+
 experiments:
   quick:
-    scoring: {frontier: [2, 4, 16]}
-    training: {steps: 100}
+    description: The paper's three variants on 5,000 MNIST digits, with small MLPs.
+    data: {source: digits}
+    network: {width: 192}
+    training: {steps: 3000}
+    scoring: {features: [classifier], frontier: [1, 3, 5]}
+    variants:
+      linear: {degree: 1, network: {width: 256}, training: {steps: 2000}}
+      quadratic: {degree: 2, training: {steps: 2200}}
+      quartic: {degree: 4}
+
+  mnist:
+    description: The paper's three variants on all of MNIST, with small MLPs.
+    data: {source: mnist}  # or a folder of the four files
+    network: {width: 192}
+    training: {steps: 6000}
+    scoring: {features: [classifier, inception-tv], frontier: [1, 3, 5]}
+    variants:
+      linear: {degree: 1, network: {width: 256}, training: {steps: 4000}}
+      quadratic: {degree: 2, training: {steps: 4400}}
+      quartic: {degree: 4}
+
+  attention:
+    description: A transformer in which attention dominates, with each variant trained equally long.
+    data: {source: mnist}
+    network: {backbone: transformer}
+    partition: blocks
+    training: {batch: 32, lr: 3.0e-3}
+    distillation: {length: 0}
+    sampling: {steps: 4}
+    scoring: {features: [classifier, inception-tv], frontier: [2, 3, 6]}
+    variants:
+      linear: {degree: 1, training: {steps: 1500}}
+      quadratic: {degree: 2, training: {steps: 3000}}
+      quartic: {degree: 4, training: {steps: 5200}}
+
+  fast:
+    description: The best linear recipe against the best polynomial one, trained equally long.
+    data: {source: mnist}
+    seeds: [0, 1, 2]
+    training: {batch: 512}
+    scoring: {features: [classifier, inception-tv], frontier: [1, 3, 5]}
+    variants:
+      linear: {degree: 1, network: {width: 320, depth: 3}, training: {steps: 5000}, distillation: {length: 0.12}}
+      pfm: {degree: 4, partition: blocks, network: {width: 192}, training: {steps: 8600}}
+
+  fast-cifar10:
+    description: The recipes of `fast` on CIFAR-10, first 20,000.
+    data: {source: cifar10, first: 20000}
+    seeds: [0, 1, 2]
+    training: {flips: true}
+    scoring: {features: [classifier, inception-tv], split: validation, frontier: [1, 3, 5]}
+    variants:
+      linear: {degree: 1, network: {width: 320, depth: 3}, training: {steps: 2000}}
+      pfm: {degree: 4, partition: blocks, network: {width: 192}, training: {steps: 3000}}
+
+  # The paper fixes the data, the UNet, 8 epochs, 2,048 samples and FID. All else is our choice: TorchCFM's own.
+  paper:
+    description: >-
+      The paper's Table 2. Network sizes, optimizers and solvers are our choice, from TorchCFM's examples.
+      Literal rows use the paper's anchors and frame as printed.
+    data: {source: mnist, channels: 3}
+    network: {backbone: unet}
+    training:
+      {epochs: 8, batch: 128, lr: 1.0e-3, betas: [0.9, 0.999], warmup: 0, decay: 0, clip: null, ema: 0, times: uniform}
+    distillation: {length: 0}
+    sampling: {solver: dopri5, tolerance: 1.0e-4}
+    scoring: {features: [inception]}
     variants:
       linear: {degree: 1}
+      quadratic: {degree: 2}
+      quartic: {degree: 4}
+      quadratic-literal: {degree: 2, anchors: literal, frame: raw}
+      quartic-literal: {degree: 4, anchors: literal, frame: raw}
+      cifar10-linear: &cifar10
+        degree: 1
+        data: {source: cifar10}
+        network: {width: 128, depth: 2, multipliers: [1, 2, 2, 2], attention: [16], head_channels: 64, dropout: 0.1}
+        training: {lr: 2.0e-4, warmup: 5000, clip: 1, ema: 0.9999, flips: true}
+      cifar10-quadratic: {<<: *cifar10, degree: 2}
+      cifar10-quartic: {<<: *cifar10, degree: 4}
+      cifar10-quadratic-literal: {<<: *cifar10, degree: 2, anchors: literal, frame: raw}
+      cifar10-quartic-literal: {<<: *cifar10, degree: 4, anchors: literal, frame: raw}
+
+  check:
+    description: A minute's work that proves a new cluster. Its images are not meant to be good.
+    data: {source: digits}
+    network: {backbone: unet, multipliers: [1, 2], attention: []}
+    training: {steps: 10, batch: 16}
+    distillation: {length: 0}
+    sampling: {steps: 2}
+    scoring: {features: [classifier], samples: 64}
+    variants:
       quadratic: {degree: 2}

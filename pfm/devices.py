@@ -84,9 +84,7 @@ def largest_that_fits(run: Callable[[int], object], size: int) -> int:
             run(size)
         except torch.OutOfMemoryError:
             if size == 1:
-                raise PfmError(
-                    "One image does not fit in the device's memory. Use a smaller network."
-                ) from None
+                raise PfmError("One image does not fit in the device's memory. Use a smaller network.") from None
             size = (size + 1) // 2
         else:
             return size
@@ -119,8 +117,6 @@ def _why_missing(kind: str) -> str:
 
 
 def _processor() -> str:
-    if sys.platform == "linux" and (
-        found := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    ):
+    if sys.platform == "linux" and (found := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())):
         return found[1]
     return platform.machine()

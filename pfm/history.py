@@ -9,7 +9,13 @@ from pfm.files import atomic
 
 FILE = "history.jsonl"
 
-Point = dict[str, Any]  # step, steps, seconds, loss, and now and then validation_loss
+Point = dict[str, Any]  # step, steps, seconds, loss; for shared weights stage_losses; now and then validation_loss
+
+
+def stage_curves(name: str, history: list[Point]) -> dict[str, list[float]]:
+    """A job's losses, by the name of their stage. Shared weights have a curve for each."""
+    columns = zip(*(point.get("stage_losses", [point["loss"]]) for point in history), strict=True)
+    return {name.replace("all stages", f"stage {n}"): list(column) for n, column in enumerate(columns, 1)}
 
 
 def rewrite_history(folder: Path, points: Iterable[Point]) -> None:

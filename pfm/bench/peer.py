@@ -24,24 +24,21 @@ TOLERANCE = 1e-4
 class Peer:
     def __init__(self, images: np.ndarray, device: torch.device) -> None:
         self.images, self.device = from_pixels(torch.from_numpy(images)).contiguous(), device
+        self.evaluations: dict[int | None, int] = {}  # for a batch, by Euler steps
         self.steps = EPOCHS * (len(images) // BATCH)
         torch.manual_seed(0)
         np.random.seed(0)  # the matcher pairs images with NumPy's global generator
-        self.network: nn.Module = UNetModel(dim=self.images.shape[1:], num_channels=32, num_res_blocks=1).to(
-            device
-        )
+        self.network: nn.Module = UNetModel(dim=self.images.shape[1:], num_channels=32, num_res_blocks=1).to(device)
 
     def training(self) -> Iterator[Tensor]:
         """Takes a step for each loss that is asked of it."""
         optimizer = torch.optim.Adam(self.network.parameters())
         matcher = ExactOptimalTransportConditionalFlowMatcher(sigma=0.0)
         for _ in range(EPOCHS):
-            for batch in torch.utils.data.DataLoader(self.images, BATCH, shuffle=True, drop_last=True):  # type: ignore[arg-type,var-annotated]
+            for batch in torch.utils.data.DataLoader(self.images, BATCH, shuffle=True, drop_last=True):  # type: ignore[arg-type]
                 batch = batch.to(self.device)
                 optimizer.zero_grad()
-                time, state, velocity = matcher.sample_location_and_conditional_flow(
-                    torch.randn_like(batch), batch
-                )
+                time, state, velocity = matcher.sample_location_and_conditional_flow(torch.randn_like(batch), batch)
                 loss = (self.network(time, state) - velocity).square().mean()
                 loss.backward()
                 optimizer.step()
@@ -64,6 +61,6 @@ class Peer:
         times = torch.linspace(0, 1, (euler_steps or 1) + 1, device=self.device)
         noise = torch.randn(count, *self.images.shape[1:], generator=torch.Generator().manual_seed(0))
         batches = progress(noise.split(SAMPLING_BATCH), "sampling the peer", disable=count <= SAMPLING_BATCH)
-        return torch.cat(
-            [to_pixels(flow.trajectory(batch.to(self.device), times)[-1]).cpu() for batch in batches]
-        ).numpy()
+        images = torch.cat([to_pixels(flow.trajectory(batch.to(self.device), times)[-1]).cpu() for batch in batches])
+        self.evaluations[euler_steps] = round(flow.vf.nfe / len(batches))
+        return images.numpy()

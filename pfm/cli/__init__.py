@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pfm.cli import jobs, models, studies
+from pfm.cli import bench, jobs, models, studies
 from pfm.errors import StoppedError, explain
 
 TRY_AGAIN = 75  # EX_TEMPFAIL
@@ -17,13 +17,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (models, studies, jobs):
+for commands in (models, studies, bench, jobs):
     app.add_typer(commands.app)
 
 
 def main() -> None:
     log = logging.getLogger("pfm")
-    log.addHandler(logging.StreamHandler())
+    log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
     log.propagate = False
     try:

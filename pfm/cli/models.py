@@ -19,9 +19,7 @@ from pfm.errors import PfmError
 
 app = Typer()
 
-SetOption = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. May be repeated.")
-]
+SetOption = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. May be repeated.")]
 
 
 def _free(out: Path, overwrite: bool, folder: bool = False) -> Path:
@@ -109,9 +107,7 @@ def sample(
 
     changes = read_assignments(assignments or ())
     if fixed := changes.keys() - {"sampling"}:
-        raise PfmError(
-            f"--set {min(fixed)}: a trained model takes only sampling settings, such as sampling.solver."
-        )
+        raise PfmError(f"--set {min(fixed)}: a trained model takes only sampling settings, such as sampling.solver.")
     if steps is not None:
         changes = merge(changes, {"sampling.steps": steps.strip("[]").split(",") if "," in steps else steps})
     file = ModelFile.load(model.expanduser()).with_settings(changes)

@@ -85,9 +85,7 @@ def prune(yes: Annotated[bool, Option("--yes", help="Delete them.")] = False) ->
         total = f"{len(ids)} artifacts, {sum(megabytes(store, id) for id in ids):.1f} MB"
         if yes:
             delete_jobs(store, ids)
-        print(
-            f"Deleted {total}." if yes else f"Nothing was deleted. `pfm prune --yes` deletes these {total}."
-        )
+        print(f"Deleted {total}." if yes else f"Nothing was deleted. `pfm prune --yes` deletes these {total}.")
 
 
 @app.command()

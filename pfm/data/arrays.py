@@ -24,9 +24,7 @@ def read_arrays(file: Path) -> Dataset:
             else:
                 arrays = {name: loaded[name] for name in names if name in NAMES}
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
-        raise PfmError(
-            f"{file} is not a whole .npy or .npz file of numbers. Write or copy it again."
-        ) from None
+        raise PfmError(f"{file} is not a whole .npy or .npz file of numbers. Write or copy it again.") from None
     if "images" not in arrays:
         raise PfmError(f"{file} has no array called 'images', only {', '.join(names)}. Rename one.")
     for split in ("", "test_"):

@@ -1,6 +1,6 @@
 """Prepared images, their splits and their file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +31,11 @@ class Dataset:
         order = np.random.RandomState(0).permutation(len(self.images))
         held_out = min(MAX_VALIDATION, len(order) // 10)
         return order[held_out:], order[:held_out]
+
+    def first(self, count: int | None) -> "Dataset":
+        """Cuts the training images short."""
+        labels = None if self.labels is None else self.labels[:count]
+        return replace(self, images=self.images[:count], labels=labels)
 
     def save(self, path: Path) -> None:
         arrays = {name: array for name, array in vars(self).items() if array is not None}

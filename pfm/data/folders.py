@@ -20,9 +20,7 @@ SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}
 def read_folder(folder: Path, size: Size | None) -> Dataset:
     files = [file for file in visible_files(folder) if file.suffix.lower() in SUFFIXES]
     if not files:
-        raise PfmError(
-            f"{folder} holds no images. Expected PNG, JPEG, WebP, BMP or TIFF files, at any depth."
-        )
+        raise PfmError(f"{folder} holds no images. Expected PNG, JPEG, WebP, BMP or TIFF files, at any depth.")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         decoded = pool.map(partial(_read_picture, size=size), files)
         pictures = list(progress(decoded, "reading", len(files), unit="image"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from pfm.errors import PfmError
 from pfm.files import digest, file_digest
 
-NAMED = ("digits", "mnist")
+NAMED = ("digits", "mnist", "cifar10")
 
 
 def locate(source: str | Path) -> Path | None:
@@ -15,9 +15,7 @@ def locate(source: str | Path) -> Path | None:
     if path.exists():
         return path
     if source not in NAMED:
-        raise PfmError(
-            f"{source} does not exist. Give a folder, a .npy or .npz file, or one of: {', '.join(NAMED)}."
-        )
+        raise PfmError(f"{source} does not exist. Give a folder, a .npy or .npz file, or one of: {', '.join(NAMED)}.")
     return None
 
 

@@ -13,6 +13,7 @@ from pfm.data.dataset import Dataset
 from pfm.errors import PfmError
 from pfm.files import cache_folder
 
+CIFAR10_FOLDER = "cifar-10-batches-py"
 MNIST_FILES = (
     "train-images-idx3-ubyte",
     "train-labels-idx1-ubyte",
@@ -49,15 +50,36 @@ def mnist() -> Dataset:
     return read_mnist(folder)
 
 
+def cifar10() -> Dataset:
+    return read_cifar10(cache_folder(), download=True)
+
+
+def is_cifar10(folder: Path) -> bool:
+    return (folder / CIFAR10_FOLDER).is_dir()
+
+
+def read_cifar10(parent: Path, download: bool = False) -> Dataset:
+    """torchvision checks each file's hash before it unpickles it."""
+    from torchvision.datasets import CIFAR10
+
+    try:
+        with redirect_stdout(stderr):
+            train, test = (CIFAR10(parent, train, download=download) for train in (True, False))
+    except (OSError, RuntimeError) as error:
+        raise PfmError(
+            f"CIFAR-10 could not be {'downloaded' if download else 'read'} ({error}). Fetch {CIFAR10.url} "
+            f"and unpack it in {parent}, or give the folder that holds {CIFAR10_FOLDER}."
+        ) from None
+    return Dataset(train.data, np.array(train.targets), test.data, np.array(test.targets))
+
+
 def is_mnist(folder: Path) -> bool:
     return any((folder / f"{name}{suffix}").is_file() for name in MNIST_FILES for suffix in (".gz", ""))
 
 
 def read_mnist(folder: Path) -> Dataset:
     images, labels, test_images, test_labels = (_read_idx(folder / name) for name in MNIST_FILES)
-    return Dataset(
-        images[..., None], labels.astype(np.int64), test_images[..., None], test_labels.astype(np.int64)
-    )
+    return Dataset(images[..., None], labels.astype(np.int64), test_images[..., None], test_labels.astype(np.int64))
 
 
 def _read_idx(plain: Path) -> np.ndarray:
@@ -67,6 +89,4 @@ def _read_idx(plain: Path) -> np.ndarray:
         shape = np.frombuffer(content, ">u4", count=content[3], offset=4)
         return np.frombuffer(content, np.uint8, offset=4 + shape.nbytes).reshape(shape).copy()
     except (OSError, EOFError, ValueError, IndexError, zlib.error):
-        raise PfmError(
-            f"{file} is missing or cut short. MNIST needs all four files; download it again."
-        ) from None
+        raise PfmError(f"{file} is missing or cut short. MNIST needs all four files; download it again.") from None

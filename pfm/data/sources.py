@@ -10,7 +10,6 @@ from pfm.data.arrays import read_arrays
 from pfm.data.dataset import Dataset
 from pfm.data.folders import read_folder
 from pfm.data.locating import locate
-from pfm.data.named import is_mnist, read_mnist
 from pfm.data.pixels import Size, resize, with_channels
 
 DEFAULT_SIZE = (32, 32)
@@ -22,8 +21,12 @@ def load_images(source: str | Path, size: Size | None = None, channels: int | No
         data = getattr(named, str(source))()
     elif path.is_file():
         data = read_arrays(path)
+    elif named.is_mnist(path):
+        data = named.read_mnist(path)
+    elif named.is_cifar10(path):
+        data = named.read_cifar10(path)
     else:
-        data = read_mnist(path) if is_mnist(path) else read_folder(path, size)
+        data = read_folder(path, size)
     return prepare(data, size, channels)
 
 
@@ -33,9 +36,7 @@ def load_for_training(source: str | Path, size: Size | None = None, channels: in
     return load_images(source, size or (None if path and path.is_file() else DEFAULT_SIZE), channels)
 
 
-def load_pair(
-    samples: str | Path, reference: str | Path, size: Size | None = None
-) -> tuple[np.ndarray, Dataset]:
+def load_pair(samples: str | Path, reference: str | Path, size: Size | None = None) -> tuple[np.ndarray, Dataset]:
     """Both go through one preparation: the samples' size unless told, and colour if either has it."""
     drawn = load_images(samples, size)
     real = load_images(reference, drawn.shape[1:])

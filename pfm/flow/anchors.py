@@ -7,6 +7,8 @@ from torch import Tensor
 
 # Without noise a stage could reach only one part for each context.
 MIN_SPREAD = 0.1
+# Pixels lie in [-1, 1], so their own spread is at most 1.
+MAX_SPREAD = 1.2
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Anchor:
     def from_network(cls, output: Tensor, first: Tensor | None) -> "Anchor":
         """Reads (N, 2C, h, w) as mean and spread. Images in their `first` stage start from plain noise."""
         mean, spread = output.float().chunk(2, dim=1)
-        spread = MIN_SPREAD + torch.nn.functional.softplus(spread)
+        spread = MIN_SPREAD + (MAX_SPREAD - MIN_SPREAD) * spread.sigmoid()
         if first is None:
             return cls(mean, spread)
         return cls(mean.masked_fill(first, 0), spread.masked_fill(first, 1))

@@ -56,14 +56,10 @@ def library_solver(
     if tolerance is None:
         return odeint(field, state, grid, method=name)[-1]
     options = {"dtype": state.dtype}  # its default, float64, is missing on Apple GPUs
-    return odeint(field, state, grid[[0, -1]], method=name, rtol=tolerance, atol=tolerance, options=options)[
-        -1
-    ]
+    return odeint(field, state, grid[[0, -1]], method=name, rtol=tolerance, atol=tolerance, options=options)[-1]
 
 
-def solve(
-    name: str, velocity: Velocity, state: Tensor, times: Sequence[float], tolerance: float | None
-) -> Tensor:
+def solve(name: str, velocity: Velocity, state: Tensor, times: Sequence[float], tolerance: float | None) -> Tensor:
     if own := {"euler": euler, "multistep": multistep}.get(name):
         return own(velocity, state, times)
     return library_solver(velocity, state, times, name, tolerance)

@@ -48,9 +48,7 @@ def train_classifier(data: Dataset, out: Path, device: Device) -> None:
         )
     fitted, held_out = data.split()
     steps = min(STEPS, math.ceil(MAX_EPOCHS * len(fitted) / BATCH) + 10)
-    pixels, labels = (
-        torch.from_numpy(array[fitted]).to(device.handle) for array in (data.images, data.labels)
-    )
+    pixels, labels = (torch.from_numpy(array[fitted]).to(device.handle) for array in (data.images, data.labels))
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
         network = _network(data.shape[0], int(data.labels.max()) + 1)
@@ -61,9 +59,7 @@ def train_classifier(data: Dataset, out: Path, device: Device) -> None:
     for step in progress(range(steps), "classifier"):
         optimizer.zero_grad()
         with device.autocast():
-            loss = nn.functional.cross_entropy(
-                network(from_pixels(pixels[batches[step]])), labels[batches[step]]
-            )
+            loss = nn.functional.cross_entropy(network(from_pixels(pixels[batches[step]])), labels[batches[step]])
         loss.backward()
         optimizer.step()
         schedule.step()
@@ -82,9 +78,7 @@ def train_classifier(data: Dataset, out: Path, device: Device) -> None:
 def _accuracy(network: nn.Module, images: np.ndarray, labels: np.ndarray) -> float | None:
     if not len(images):
         return None
-    guesses = torch.cat(
-        [network(from_pixels(batch)).argmax(1) for batch in torch.from_numpy(images).split(256)]
-    )
+    guesses = torch.cat([network(from_pixels(batch)).argmax(1) for batch in torch.from_numpy(images).split(256)])
     return float((guesses.numpy() == labels).mean())
 
 

@@ -60,9 +60,8 @@ class Extractor:
 
     @torch.inference_mode()
     def __call__(self, images: np.ndarray) -> Tensor:
-        # On a CPU, Inception is fastest while its activations stay in the cache.
-        small = self.name != "classifier" and self.device.handle.type == "cpu"
-        batches = torch.from_numpy(images).split(2 * torch.get_num_threads() if small else 128)
+        # Small, so that activations stay in a CPU's cache. Below 16, one thread gets a slow 1×1 convolution.
+        batches = torch.from_numpy(images).split(16 if self.device.handle.type == "cpu" else 128)
         bar = progress(batches, f"{self.name} features", unit="batch")
         # cuDNN would otherwise round fp32 convolutions to ten bits.
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
@@ -70,11 +69,7 @@ class Extractor:
 
     def cached(self, images: np.ndarray) -> Tensor:
         """For real images, which many scores share."""
-        file = (
-            cache_folder()
-            / "features"
-            / f"{digest([file_digest(self.weights), array_digest(images)])}.safetensors"
-        )
+        file = cache_folder() / "features" / f"{digest([file_digest(self.weights), array_digest(images)])}.safetensors"
         if not file.exists():
             with atomic(file) as scratch:
                 save_file({"features": self(images)}, scratch)

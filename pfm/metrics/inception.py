@@ -21,9 +21,7 @@ def load_inception(features: str, weights: Path) -> nn.Module:
     if features == "inception":
         state = torch.load(weights, "cpu", weights_only=True)
     else:
-        state = {
-            name: tensor for name, tensor in load(weights.read_bytes()).items() if "AuxLogits" not in name
-        }
+        state = {name: tensor for name, tensor in load(weights.read_bytes()).items() if "AuxLogits" not in name}
     network.load_state_dict(state, assign=True)
     network.eval()
     for layer in [layer for layer in network.modules() if isinstance(layer, BasicConv2d)]:

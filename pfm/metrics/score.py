@@ -34,9 +34,7 @@ class Reference:
         if (fewest := min(len(samples), len(self.features))) < ENOUGH:
             notes.append(f"{fewest} images are too few for a meaningful score; use {ENOUGH:,} or more.")
         if self.facts["floor_count"] < len(samples):
-            notes.append(
-                "There are too few real images for a floor at this sample size, so the floor is too high."
-            )
+            notes.append("There are too few real images for a floor at this sample size, so the floor is too high.")
         return {
             "distance": frechet_distance(features, self.features),
             "kid": kernel_distance(features, self.features),

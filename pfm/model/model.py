@@ -59,32 +59,20 @@ class Model(nn.Module):
     def _step_grid(self, stage: int) -> list[float]:
         recipe, steps = self.recipe, self.recipe.stage_steps[stage]
         if recipe.leaps:
-            return (
-                [1.0] if steps == 1 else [LEAP_TIME + (1 - LEAP_TIME) * u for u in warped_grid(steps - 1, 1)]
-            )
+            return [1.0] if steps == 1 else [LEAP_TIME + (1 - LEAP_TIME) * u for u in warped_grid(steps - 1, 1)]
         if recipe.sampling.warp != "path":
             return warped_grid(steps, recipe.sampling.warp)
-        return (
-            path_grid(steps, PATHS[recipe.path], stage + 1)
-            if recipe.frame == "anchor"
-            else warped_grid(steps, 1)
-        )
+        return path_grid(steps, PATHS[recipe.path], stage + 1) if recipe.frame == "anchor" else warped_grid(steps, 1)
 
     def to_file(self) -> ModelFile:
-        weights = {
-            name: tensor.cpu().contiguous().numpy() for name, tensor in self.networks.state_dict().items()
-        }
+        weights = {name: tensor.cpu().contiguous().numpy() for name, tensor in self.networks.state_dict().items()}
         return ModelFile(self.recipe, self.shape, weights)
 
     @classmethod
     def from_file(cls, file: ModelFile, indices: Iterable[int] | None = None) -> "Model":
         model = cls(file.recipe, file.shape, indices)
         try:
-            model.networks.load_state_dict(
-                {name: torch.from_numpy(array) for name, array in file.weights.items()}
-            )
+            model.networks.load_state_dict({name: torch.from_numpy(array) for name, array in file.weights.items()})
         except RuntimeError:
-            raise PfmError(
-                "The model file's weights do not fit its settings, or it holds only some stages."
-            ) from None
+            raise PfmError("The model file's weights do not fit its settings, or it holds only some stages.") from None
         return model.eval()

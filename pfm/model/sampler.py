@@ -1,6 +1,7 @@
 """Sampling at full speed: a model made ready for one device, and fed in batches."""
 
 import copy
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pfm.compiling import WORTHWHILE_SECONDS, can_gain, compiled
 from pfm.data.tensors import to_pixels
 from pfm.devices import Device, largest_that_fits
 from pfm.errors import DivergedError
@@ -38,8 +40,15 @@ class Sampler:
         self.batch = batch or min(MAX_BATCH, max(1, budget // self.model.network(0).backbone.activation_size))
 
     def get_ready(self, count: int) -> None:
-        """Warms up for drawing `count` images."""
+        """Warms up, and compiles the networks if `count` images will take long enough to repay that."""
         self.sample(1)
+        if count < 20 * self.batch or not can_gain(self.model, self.device):
+            return
+        started = time.perf_counter()
+        self.sample(self.batch)
+        if (time.perf_counter() - started) * count / self.batch > WORTHWHILE_SECONDS:
+            for backbone in self._backbones():
+                backbone.forward = compiled(backbone.forward)  # type: ignore[method-assign]
 
     def batches(self, count: int, seed: int = 0) -> Iterator[np.ndarray]:
         """Images 0 to `count` of `seed`, as uint8, N×H×W×C."""
@@ -55,12 +64,14 @@ class Sampler:
     def evaluations(self, count: int) -> int:
         """Calls of the networks for one batch, over all stages. An adaptive solver's depend on the batch."""
         calls: list[None] = []
-        backbones = [layer for layer in self.model.modules() if isinstance(layer, Backbone)]
-        hooks = [backbone.register_forward_hook(lambda *_: calls.append(None)) for backbone in backbones]
+        hooks = [backbone.register_forward_hook(lambda *_: calls.append(None)) for backbone in self._backbones()]
         self.sample(min(count, self.batch))
         for hook in hooks:
             hook.remove()
         return len(calls)
+
+    def _backbones(self) -> list[Backbone]:
+        return [layer for layer in self.model.modules() if isinstance(layer, Backbone)]
 
     def _largest_batch(self, seed: int, start: int, count: int) -> np.ndarray:
         drawn: list[Tensor] = []
@@ -83,8 +94,6 @@ def load_sampler(path: Path, device: Device, steps: int | None = None) -> Sample
     """With `steps`, a model whose saved solver is adaptive takes the multistep one."""
     file = ModelFile.load(path)
     if steps:
-        solver = (
-            "multistep" if file.recipe.sampling.solver in ADAPTIVE_SOLVERS else file.recipe.sampling.solver
-        )
+        solver = "multistep" if file.recipe.sampling.solver in ADAPTIVE_SOLVERS else file.recipe.sampling.solver
         file = file.with_settings({"sampling": {"steps": steps, "solver": solver}})
     return Sampler(Model.from_file(file), device)

@@ -37,7 +37,7 @@ class StageNetwork(nn.Module):
         if layout.earlier_parts and recipe.anchors != "noise":
             self.anchor = nn.Linear(settings.context_width, 2 * layout.part_size)
         self.leap: Backbone | None = None
-        if recipe.distillation.steps:
+        if recipe.distillation.length:
             self.add_leap()
 
     def add_leap(self) -> None:
@@ -46,9 +46,7 @@ class StageNetwork(nn.Module):
         if hasattr(self.leap, "context"):
             del self.leap.context
 
-    def begin(
-        self, earlier: Tensor, stage: Tensor, noise: Tensor
-    ) -> tuple[Tensor, Tensor | None, Anchor | None]:
+    def begin(self, earlier: Tensor, stage: Tensor, noise: Tensor) -> tuple[Tensor, Tensor | None, Anchor | None]:
         """The stage's starting point, the condition for all its steps, and the law that the start came from.
 
         `stage` counts from 0, and holds one value or one for each image.

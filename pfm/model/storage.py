@@ -45,20 +45,14 @@ class ModelFile:
             with safe_open(path, "np") as stored:
                 header = stored.metadata() or {}
                 if int(header["format_version"]) > FORMAT_VERSION:
-                    raise PfmError(
-                        f"{path} has format version {header['format_version']}. Upgrade pfm to open it."
-                    )
+                    raise PfmError(f"{path} has format version {header['format_version']}. Upgrade pfm to open it.")
                 recipe = check(Recipe, json.loads(header["settings"]), f"{path}: settings")
                 channels, height, width = json.loads(header["shape"])
                 weights = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
         except SafetensorError:
-            raise PfmError(
-                f"{path} is not a safetensors file, or is cut short. Copy or train it again."
-            ) from None
+            raise PfmError(f"{path} is not a safetensors file, or is cut short. Copy or train it again.") from None
         except (KeyError, ValueError, TypeError):
-            raise PfmError(
-                f"{path} is not a pfm model: it lacks pfm's settings. Make one with `pfm train`."
-            ) from None
+            raise PfmError(f"{path} is not a pfm model: it lacks pfm's settings. Make one with `pfm train`.") from None
         return cls(recipe, (channels, height, width), weights)
 
 

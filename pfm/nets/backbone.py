@@ -23,6 +23,8 @@ class Layout:
 class Backbone(nn.Module, ABC):
     # The most numbers that one layer holds for one image, from which the sampler picks its batch.
     activation_size: int
+    # Whether torch.compile makes it faster on a CPU.
+    gains_from_compiling = True
     # The layers that only `condition` uses. A backbone without earlier parts has none.
     context: nn.Module
 

@@ -8,6 +8,8 @@ from pfm.settings.networks import Mlp
 
 
 class MlpBackbone(Backbone):
+    gains_from_compiling = False
+
     def __init__(self, settings: Mlp, layout: Layout) -> None:
         super().__init__()
         self.activation_size = max(layout.part_size, 2 * settings.width)

@@ -21,9 +21,7 @@ class Attention(nn.Module):
         self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        query, key, value = (
-            self.qkv(normalize(tokens)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        )
+        query, key, value = self.qkv(normalize(tokens)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         return tokens + self.out(F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2))
 
 
@@ -54,9 +52,7 @@ class TransformerBackbone(Backbone):
     def forward(self, state: Tensor, time: Tensor, condition: Tensor | None) -> Tensor:
         when, skip = self.time(time)
         patches = F.pixel_unshuffle(state, self.patch)
-        tokens = self.read(patches.flatten(2).mT.contiguous()) + (
-            self.position.to(when.dtype) + when[:, None]
-        )
+        tokens = self.read(patches.flatten(2).mT.contiguous()) + (self.position.to(when.dtype) + when[:, None])
         if condition is not None:
             tokens = tokens + condition
         written = self.write(normalize(self.blocks(tokens))).mT.reshape(patches.shape)

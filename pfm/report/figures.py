@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -9,12 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from pfm.history import stage_curves
 from pfm.report.frontier import curve, frontier
 from pfm.report.grids import image_grid
 from pfm.report.results import Results
 from pfm.settings.experiment import distance_title
 
-STYLE = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # names are text, dollar signs and all
     "font.size": 9,
     "axes.spines.top": False,
@@ -53,21 +55,20 @@ def samples_figure(results: Results) -> Figure:
 def losses_figure(results: Results) -> Figure:
     figure, panels = _panels(len(results.succeeded), 3, (3.4, 2.7))
     for axes, outcome in zip(panels, results.succeeded, strict=True):
-        for stage, history in outcome.runs[0].histories.items():
-            (line,) = axes.plot(
-                [p["step"] for p in history], [p["loss"] for p in history], linewidth=1, label=stage
-            )
-            checks = [point for point in history if "validation_loss" in point]
+        colours: dict[str, str] = {}
+        for name, history in outcome.runs[0].histories.items():
+            for title, losses in stage_curves(name, history).items():
+                stage = title.removesuffix(" distilled")
+                colour = colours.setdefault(stage, f"C{len(colours)}")
+                style: dict[str, Any] = {"label": stage} if stage == title else {"linestyle": "--"}
+                axes.plot([point["step"] for point in history], losses, linewidth=1, color=colour, **style)
+            checks = [(point["step"], point["validation_loss"]) for point in history if "validation_loss" in point]
             axes.plot(
-                [p["step"] for p in checks],
-                [p["validation_loss"] for p in checks],
-                "o",
-                ms=3,
-                color=line.get_color(),
+                *np.reshape(checks, (-1, 2)).T, "o", ms=2.5, color="0.3" if "stage_losses" in history[0] else colour
             )
         axes.set(title=outcome.name, xlabel="step", ylabel="loss", yscale="log")
         _plain_log_ticks(axes.yaxis)
-        if len(outcome.runs[0].histories) <= 9:
+        if len(colours) <= 8:
             axes.legend(ncols=2, fontsize=8)
     return figure
 
@@ -79,9 +80,7 @@ def frontier_figure(results: Results) -> Figure:
         for outcome in scored:
             settings = curve(outcome, features)
             best = frontier(settings)
-            (line,) = axes.plot(
-                [s.ms_per_image for s in best], [s.distance for s in best], label=outcome.name
-            )
+            (line,) = axes.plot([s.ms_per_image for s in best], [s.distance for s in best], label=outcome.name)
             for setting in settings:
                 place, default = (setting.ms_per_image, setting.distance), setting.steps == "default"
                 axes.plot(*place, "*" if default else "o", ms=12 if default else 4, color=line.get_color())
@@ -94,10 +93,8 @@ def frontier_figure(results: Results) -> Figure:
                         fontsize=7,
                         color=line.get_color(),
                     )
-        for place, floor in enumerate(
-            {outcome.runs[0].scores[features]["floor"] for outcome in scored} - {None}
-        ):
-            axes.axhline(floor, color="grey", linestyle=":", label="_" if place else "real images")
+        for index, floor in enumerate({outcome.runs[0].scores[features]["floor"] for outcome in scored} - {None}):
+            axes.axhline(floor, color="grey", linestyle=":", label="_" if index else "real images")
         axes.set(xlabel="ms per image", ylabel=distance_title(features), xscale="log", yscale="log")
         _plain_log_ticks(axes.xaxis)
         _plain_log_ticks(axes.yaxis)

@@ -68,7 +68,7 @@ def speedups(results: Results) -> list[Speedup]:
         linear = (o for o in results.succeeded if o.settings["degree"] == 1 and _comparable(o, outcome))
         if (baseline := next(linear, outcome)) is outcome or not (outcome.timing and baseline.timing):
             continue
-        for features in outcome.runs[0].scores:
+        for features in [name for name in outcome.runs[0].scores if name in outcome.runs[0].frontiers]:
             distance = max(outcome.mean_score(features), baseline.mean_score(features))
             times = (time_to_reach(curve(side, features), distance) for side in (outcome, baseline))
             found.append(Speedup(outcome.name, baseline.name, features, distance, *times))

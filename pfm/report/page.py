@@ -15,9 +15,7 @@ from pfm.settings.experiment import distance_title
 
 def write_report(results: Results, folder: Path) -> None:
     write_tables(results, folder)
-    pictures = {
-        name: b64encode(file.read_bytes()).decode() for name, file in write_figures(results, folder).items()
-    }
+    pictures = {name: b64encode(file.read_bytes()).decode() for name, file in write_figures(results, folder).items()}
     speedup_rows = [
         {
             "variant": speedup.variant,
@@ -29,17 +27,13 @@ def write_report(results: Results, folder: Path) -> None:
         }
         for speedup in speedups(results)
     ]
-    templates = Environment(
-        loader=PackageLoader("pfm.report", "."), autoescape=True, undefined=StrictUndefined
-    )
+    templates = Environment(loader=PackageLoader("pfm.report", "."), autoescape=True, undefined=StrictUndefined)
     page = templates.get_template("page.html").render(
         results=results,
         rows=readable_rows(results),
         notes=footnotes(results),
         speedups=speedup_rows,
         pictures=pictures,
-        settings={
-            outcome.name: yaml.safe_dump(outcome.settings, sort_keys=False) for outcome in results.outcomes
-        },
+        settings={outcome.name: yaml.safe_dump(outcome.settings, sort_keys=False) for outcome in results.outcomes},
     )
     (folder / "report.html").write_text(page, "utf-8")

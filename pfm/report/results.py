@@ -45,7 +45,5 @@ class Results:
     @property
     def features(self) -> list[str]:
         return list(
-            dict.fromkeys(
-                name for outcome in self.outcomes for name in outcome.settings["scoring"]["features"]
-            )
+            dict.fromkeys(name for outcome in self.outcomes for name in outcome.settings["scoring"]["features"])
         )

@@ -63,9 +63,7 @@ def readable_rows(results: Results) -> list[Row]:
             shown["data"] = row["data"]
         for features in results.features:
             interval = row.get(f"{features}_interval")
-            distance = figure(row.get(f"{features}_distance")) + (
-                f" ± {figure(interval)}" if interval else ""
-            )
+            distance = figure(row.get(f"{features}_distance")) + (f" ± {figure(interval)}" if interval else "")
             shown[distance_title(features)] = distance if row["status"] == "ok" else "failed"
             shown[f"{features} floor"] = figure(row.get(f"{features}_floor"))
             shown[f"{features} KID"] = figure(row.get(f"{features}_kid"))
@@ -94,9 +92,7 @@ def footnotes(results: Results) -> list[str]:
             notes.append(
                 f"Sampling times are medians (quartiles) on {row['device']}. Training times add up a variant's jobs."
             )
-    failures = [
-        f"{outcome.name} failed. {outcome.failure}" for outcome in results.outcomes if outcome.failure
-    ]
+    failures = [f"{outcome.name} failed. {outcome.failure}" for outcome in results.outcomes if outcome.failure]
     return list(dict.fromkeys(notes)) + failures
 
 
@@ -118,8 +114,6 @@ def write_tables(results: Results, folder: Path) -> None:
     (folder / "table.md").write_text(
         markdown_table(readable) + "\n\n" + "".join(f"- {note}\n" for note in notes), "utf-8"
     )
-    latex = (
-        tabulate(readable, "keys", "latex", disable_numparse=True).replace("±", r"$\pm$").replace("–", "--")
-    )
+    latex = tabulate(readable, "keys", "latex", disable_numparse=True).replace("±", r"$\pm$").replace("–", "--")
     comments = "".join(f"% {line}\n" for note in notes for line in note.splitlines())
     (folder / "table.tex").write_text(f"{comments}{latex}\n", "utf-8")

@@ -27,18 +27,14 @@ def distance_title(features: str) -> str:
 def _usable_name(name: str) -> str:
     """Names become file names, Snakemake patterns and spreadsheet cells."""
     if not re.fullmatch(r"[^\W_][^/\\{}\x00-\x1f]{0,79}", name):
-        raise ValueError(
-            "a name starts with a letter or digit, has at most 80 characters, and has no / \\ { or }."
-        )
+        raise ValueError("a name starts with a letter or digit, has at most 80 characters, and has no / \\ { or }.")
     return name
 
 
 def _as_list(value: Any) -> Any:
     """One value may stand for a list of one, and a repeated value counts once."""
     return (
-        [item for n, item in enumerate(value) if item not in value[:n]]
-        if isinstance(value, list | tuple)
-        else [value]
+        [item for n, item in enumerate(value) if item not in value[:n]] if isinstance(value, list | tuple) else [value]
     )
 
 
@@ -49,6 +45,7 @@ Listed = BeforeValidator(_as_list)
 
 class Data(Settings):
     source: str = "digits"
+    first: Count | None = None
     size: Annotated[Count, Field(le=MAX_SIDE)] = 32
     channels: Annotated[Literal[1, 3], BeforeValidator(lambda text: int(str(text)))] | None = None
 
@@ -95,9 +92,7 @@ class Params(Settings):
     @classmethod
     def read(cls, path: Path = Path("params.yaml")) -> "Params":
         if not path.is_file():
-            raise PfmError(
-                f"There is no {path} here. Go to a study's folder, or make one with `pfm init DIR`."
-            )
+            raise PfmError(f"There is no {path} here. Go to a study's folder, or make one with `pfm init DIR`.")
         return check(cls, read_yaml(path) or {}, str(path))
 
     @property

@@ -12,7 +12,7 @@ from pfm.settings.reading import Count, Settings
 class Network(Settings):
     backbone: str
     predict: Literal["clean", "velocity"] = "clean"
-    shared: bool = False
+    shared: bool = True
     context_width: Count = 128
 
     def check_part(self, height: int, width: int) -> None:
@@ -40,9 +40,7 @@ class Transformer(Network):
 
     def check_part(self, height: int, width: int) -> None:
         if height % self.patch or width % self.patch:
-            raise PfmError(
-                f"network.patch: {self.patch} does not divide a {height}×{width} part. Use a smaller patch."
-            )
+            raise PfmError(f"network.patch: {self.patch} does not divide a {height}×{width} part. Use a smaller patch.")
 
 
 class Unet(Network):
@@ -50,6 +48,7 @@ class Unet(Network):
 
     backbone: str = "unet"
     predict: Literal["clean", "velocity"] = "velocity"
+    shared: bool = False
     width: Annotated[Count, Field(multiple_of=32)] = 32
     depth: Count = 1
     multipliers: Annotated[tuple[Count, ...], Field(min_length=1)] = (1, 2, 2, 2)

@@ -8,7 +8,7 @@ from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
 from pfm.errors import PfmError
 from pfm.settings.networks import Mlp, Network, network_schema
-from pfm.settings.reading import Count, Natural, Settings
+from pfm.settings.reading import Count, Natural, Settings, merge
 
 MAX_DEGREE = 256
 
@@ -20,12 +20,11 @@ FIXED_STEP_SOLVERS = ("euler", "multistep", "midpoint", "heun2", "heun3", "rk4")
 ADAPTIVE_SOLVERS = ("dopri5", "dopri8", "bosh3", "fehlberg2", "adaptive_heun")
 
 
-class Schedule(Settings):
-    """What the training loop needs to know, whichever loss it lowers."""
-
-    steps: Natural
-    batch: Count
-    lr: Positive
+class Training(Settings):
+    steps: Count = 8000
+    epochs: Positive | None = None
+    batch: Count = 256
+    lr: Positive = 2e-3
     decay: Annotated[float, Field(ge=0, le=1)] = 0.7
     warmup: Natural = 50
     betas: tuple[Fraction, Fraction] = (0.9, 0.95)
@@ -33,13 +32,6 @@ class Schedule(Settings):
     ema: Fraction = 0.995
     micro_batch: Count | None = None
     compile: bool | None = None
-
-
-class Training(Schedule):
-    steps: Count = 3000
-    batch: Count = 256
-    lr: Positive = 2e-3
-    epochs: Positive | None = None
     flips: bool = False
     times: Literal["uniform", "logit-normal"] = "logit-normal"
 
@@ -50,11 +42,12 @@ class Training(Schedule):
         return self.replace({"steps": math.ceil(self.epochs * count / self.batch)})
 
 
-class Distillation(Schedule):
-    steps: Natural = 0
-    batch: Count = 256
-    lr: Positive = 1.5e-3
+class Distillation(Settings):
+    length: Annotated[float, Field(ge=0)] = 0.25  # its steps, as a share of training's
     teacher_steps: Count = 6
+
+    def after(self, training: Training) -> Training:
+        return training.replace({"steps": math.ceil(self.length * training.steps), "lr": 0.75 * training.lr})
 
 
 class Sampling(Settings):
@@ -77,6 +70,16 @@ class Recipe(Settings):
     distillation: Distillation = Field(default_factory=Distillation)
     sampling: Sampling = Field(default_factory=Sampling)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_that_fit(cls, given: Any) -> Any:
+        """The paper's literal readings rule out some of the tuned defaults."""
+        if isinstance(given, Mapping) and given.get("frame") == "raw":
+            return merge({"network": {"shared": False, "predict": "velocity"}, "distillation.length": 0}, given)
+        if isinstance(given, Mapping) and given.get("anchors") == "literal":
+            return merge({"network.shared": False}, given)
+        return given
+
     @field_validator("network", mode="before")
     @classmethod
     def _choose_backbone(cls, given: Any) -> Any:
@@ -85,13 +88,11 @@ class Recipe(Settings):
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:
         if self.frame == "raw" and self.network.predict == "clean":
-            raise ValueError(
-                "frame: raw needs network.predict: velocity, as the clean part does not give dψ/dt."
-            )
+            raise ValueError("frame: raw needs network.predict: velocity, as the clean part does not give dψ/dt.")
         if self.network.shared and (self.frame == "raw" or self.anchors == "literal"):
             raise ValueError("network.shared needs frame: anchor, and learned or noise anchors.")
-        if self.distillation.steps and self.frame == "raw":
-            raise ValueError("distillation.steps needs frame: anchor.")
+        if self.distillation.length and self.frame == "raw":
+            raise ValueError("distillation.length above 0 needs frame: anchor.")
         if isinstance(steps := self.sampling.steps, tuple) and len(steps) != self.degree:
             raise ValueError(
                 f"sampling.steps lists {len(steps)} counts for {self.degree} stages. Give one, or one each."
@@ -115,7 +116,7 @@ class Recipe(Settings):
     @property
     def leaps(self) -> bool:
         """Whether each stage's first step is the distilled one."""
-        return self.distillation.steps > 0 and self.sampling.leap
+        return self.distillation.length > 0 and self.sampling.leap
 
     @property
     def stage_steps(self) -> tuple[int, ...]:

@@ -42,9 +42,7 @@ def changed_files(plan: Plan, store: Store, job: Job, earlier: str) -> list[str]
 def refuse_silent_retraining(plan: Plan, store: Store) -> None:
     if versions := earlier_versions(plan, store):
         files = {
-            file
-            for id, earlier in versions.items()
-            for file in changed_files(plan, store, plan.jobs[id], earlier)
+            file for id, earlier in versions.items() for file in changed_files(plan, store, plan.jobs[id], earlier)
         }
         raise PfmError(
             f"The source has changed since {len(versions)} of this experiment's training jobs ran: "
@@ -71,9 +69,7 @@ def allow_retraining(plan: Plan, store: Store) -> int:
 
 def reasons_to_run(plan: Plan, store: Store) -> dict[str, str]:
     """Compares each pending job with the last finished one that had its label."""
-    finished = sorted(
-        filter(store.finished, store.ids()), key=lambda id: (store.folder(id) / RECORD).stat().st_mtime
-    )
+    finished = sorted(filter(store.finished, store.ids()), key=lambda id: (store.folder(id) / RECORD).stat().st_mtime)
     by_label = {store.record(id)["label"]: id for id in finished}
     by_lineage = {id.partition("-")[0]: id for id in finished}
     reasons = {}
@@ -85,9 +81,7 @@ def reasons_to_run(plan: Plan, store: Store) -> dict[str, str]:
         elif earlier := by_lineage.get(job.lineage):
             reasons[job.id] = "source changed: " + ", ".join(changed_files(plan, store, job, earlier))
         elif earlier := by_label.get(job.label):
-            changes = (
-                differences(store.record(earlier)["settings"], job.settings) if job.kind != "report" else []
-            )
+            changes = differences(store.record(earlier)["settings"], job.settings) if job.kind != "report" else []
             reasons[job.id] = "; ".join(changes) or "an input changed"
         else:
             reasons[job.id] = "not run yet"

@@ -37,9 +37,7 @@ class Driver:
             return cls(Plan.load(RUNNING_PLAN))
         try:
             if unknown := config.keys() - {"experiment"}:
-                raise PfmError(
-                    f"--config takes only 'experiment', not '{min(unknown)}'. Set the rest in params.yaml."
-                )
+                raise PfmError(f"--config takes only 'experiment', not '{min(unknown)}'. Set the rest in params.yaml.")
             params = Params.read()
             for name in params.experiments:
                 params.expand(name)
@@ -75,9 +73,7 @@ class Driver:
         """Jobs side by side use a CPU better than threads within one. Timing takes the whole machine."""
         if job.kind == "timing":
             return cores
-        rivals = (
-            TRAINING_KINDS if job.kind in TRAINING_KINDS else ("samples", "score", "frontier", "reference")
-        )
+        rivals = TRAINING_KINDS if job.kind in TRAINING_KINDS else ("samples", "score", "frontier", "reference")
         return max(1, cores // max(1, sum(id.partition("/")[0] in rivals for id in self.pending)))
 
     def note_attempt(self, job: Job, attempt: int) -> int:
@@ -92,9 +88,7 @@ class Driver:
         elif attempt - since > MAX_STALLS:
             raise PfmError(f"The job '{job.label}' cannot start. Snakemake's messages above say why.")
         elif attempt - since == MAX_STALLS and not self.store.failure(job.id):
-            message = (
-                f"It was killed {MAX_STALLS} times without getting further. Give it more memory or time."
-            )
+            message = f"It was killed {MAX_STALLS} times without getting further. Give it more memory or time."
             self.store.fail(job.id, message)
         return attempt
 
@@ -109,9 +103,7 @@ class Driver:
     def end(self) -> None:
         """The table stands even if a variant failed, but the run then ends with a failure."""
         self._follower.finish()
-        if failures := {self.store.failure(id) for id in self.plan.jobs if not self.store.finished(id)} - {
-            None
-        }:
+        if failures := {self.store.failure(id) for id in self.plan.jobs if not self.store.finished(id)} - {None}:
             print(*(f"error: {failure}" for failure in failures), sep="\n", file=sys.stderr, flush=True)
             os._exit(1)
 

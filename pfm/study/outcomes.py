@@ -16,9 +16,7 @@ def gather(plan: Plan, store: Store) -> Results:
     timing = read_result(store, plan.timing.id)
     outcomes: dict[str, Outcome] = {}
     for run in plan.runs:
-        outcome = outcomes.setdefault(
-            run.variant, Outcome(run.variant, run.settings, timing.get(run.variant, {}))
-        )
+        outcome = outcomes.setdefault(run.variant, Outcome(run.variant, run.settings, timing.get(run.variant, {})))
         jobs = [*run.training.values(), run.model, run.samples, *run.scores.values(), *run.frontiers.values()]
         if unfinished := [id for id in jobs if not store.finished(id)]:
             outcome.failure = outcome.failure or store.failure(unfinished[0]) or "A job did not finish."

@@ -89,11 +89,7 @@ def make_plan(params: Params, name: str | None = None) -> Plan:
     experiment = params.expand(name)
     planner = _Planner(Plan(experiment.name, experiment.description, params.storage_folder))
     # All features come first, so that missing weights or labels stop the run before any training.
-    ready = [
-        planner.features(variant, name)
-        for variant in experiment.variants.values()
-        for name in _features(variant)
-    ]
+    ready = [planner.features(variant, name) for variant in experiment.variants.values() for name in _features(variant)]
     for variant_name, variant in experiment.variants.items():
         for seed in variant.seeds:
             planner.run(variant_name, variant, seed, after=ready)
@@ -151,23 +147,19 @@ class _Planner:
         weights = {"weights": self.features(variant, name)}
         settings = {"features": name, "count": variant.scoring.samples, "split": variant.scoring.split}
         label = f"{name} features of {Path(variant.data.source).name}"
-        return weights | {
-            "reference": self.add("reference", label, settings, weights | {"data": self.data(variant)})
-        }
+        return weights | {"reference": self.add("reference", label, settings, weights | {"data": self.data(variant)})}
 
     def training(self, title: str, recipe: Recipe, data: str, after: list[str]) -> dict[str, str]:
         """Each network's training, and after all of those, each one's distillation."""
         distilled = recipe.model_dump(mode="json", exclude={"sampling"})
-        learned = {key: value for key, value in distilled.items() if key != "distillation"}
+        learned = distilled | {"distillation": {"length": 0}}
         trains, distills = {}, {}
         for index in range(recipe.network_count):
             name, own = recipe.network_name(index), {"index": index}
             trains[name] = self.add("train", f"train {title}, {name}", learned | own, {"data": data}, after)
-            if recipe.distillation.steps:
+            if recipe.distillation.length:
                 inputs = {"data": data, "teacher": trains[name]}
-                distills[f"{name} distilled"] = self.add(
-                    "distill", f"distill {title}, {name}", distilled | own, inputs
-                )
+                distills[f"{name} distilled"] = self.add("distill", f"distill {title}, {name}", distilled | own, inputs)
         return trains | distills
 
     def run(self, name: str, variant: Variant, seed: int, after: list[str]) -> None:
@@ -177,7 +169,8 @@ class _Planner:
         model = self.add("model", f"assemble {title}", recipe.model_dump(mode="json"), training)
         draw = {"count": scoring.samples, "seed": scoring.seed}
         samples = self.add("samples", f"sample {title}", draw, {"model": model})
-        scores, frontiers = {}, {}
+        scores: dict[str, str] = {}
+        frontiers: dict[str, str] = {}
         for features in scoring.features:
             inputs = self.judge(variant, features) | {"samples": samples}
             scores[features] = self.add("score", f"score {title}, {features}", {"features": features}, inputs)
@@ -185,9 +178,8 @@ class _Planner:
             inputs = self.judge(variant, features) | {"model": model}
             settings = draw | {"features": features, "steps": list(scoring.frontier)}
             frontiers[features] = self.add("frontier", f"frontier of {title}, {features}", settings, inputs)
-        described = variant.model_dump(mode="json", exclude={"seeds": True, "scoring": {"weights"}}) | {
-            "seed": seed
-        }
+        described = variant.model_dump(mode="json", exclude={"seeds": True, "scoring": {"weights"}})
+        described["seed"] = seed
         described["data"]["source"] = Path(variant.data.source).name
         self.plan.runs.append(Run(name, seed, described, data, training, model, samples, scores, frontiers))
 

@@ -64,18 +64,16 @@ def _work(task: Task, gpus: int) -> None:
         raise PfmError(failure)
     if not source_of(job.kind).items() <= source.items():
         raise PfmError("pfm's source was edited during the run. Run again.")
-    store.begin(
-        job.id, {"label": job.label, "settings": job.settings, "inputs": job.inputs, "source": source}
-    )
+    store.begin(job.id, {"label": job.label, "settings": job.settings, "inputs": job.inputs, "source": source})
     if gpus:
         _ = task.device  # fails now, not after the data is read
     if gpus < 2 or job.kind not in TRAINING_KINDS:
         WORK[job.kind](task)
         return
     launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={gpus}"]
-    if subprocess.run(
-        [*launcher, "-m", "pfm", "job", job.id, f"--gpus={gpus}"]
-    ).returncode and not store.failure(job.id):
+    if subprocess.run([*launcher, "-m", "pfm", "job", job.id, f"--gpus={gpus}"]).returncode and not store.failure(
+        job.id
+    ):
         raise StoppedError("torchrun ended early. The job goes on from its checkpoint.")
 
 

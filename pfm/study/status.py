@@ -29,8 +29,6 @@ def job_states(plan: Plan) -> list[dict[str, Any]]:
         if history:
             step, steps, seconds = (history[-1][key] for key in ("step", "steps", "seconds"))
             row["step"] = f"{step}/{steps}"
-            row["time_left"] = (
-                str(timedelta(seconds=round(seconds / step * (steps - step)))) if step < steps else None
-            )
+            row["time_left"] = str(timedelta(seconds=round(seconds / step * (steps - step)))) if step < steps else None
         rows.append(row | {"log": str(store.log(job.id)) if store.log(job.id).exists() else None, "why": why})
     return rows

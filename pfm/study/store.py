@@ -62,9 +62,7 @@ class Store:
         workspace = self.workspace(id)
         for leftover in workspace.glob(".writing-*"):
             shutil.rmtree(leftover)
-        sizes = {
-            file.name: file.stat().st_size for file in workspace.iterdir() if file.suffix != ".checkpoint"
-        }
+        sizes = {file.name: file.stat().st_size for file in workspace.iterdir() if file.suffix != ".checkpoint"}
         del sizes[RECORD]
         write_json(workspace / RECORD, self.record(id) | {"sizes": sizes})
         workspace.rename(self.folder(id))
@@ -108,9 +106,7 @@ class Store:
         try:
             lock.acquire(timeout=0.5)
         except Timeout:
-            raise PfmError(
-                f"Another run is using {self.root}. Wait for it to end; `pfm status` shows it."
-            ) from None
+            raise PfmError(f"Another run is using {self.root}. Wait for it to end; `pfm status` shows it.") from None
         try:
             yield
         finally:

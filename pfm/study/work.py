@@ -81,7 +81,7 @@ def data(task: Task) -> None:
     prepared = load_images(source, (settings["size"],) * 2, settings["channels"])
     if fingerprint(source) != settings["source"]:
         raise PfmError(f"{source} changed during the run. Run again.")
-    prepared.save(task.out / DATA)
+    prepared.first(settings["first"]).save(task.out / DATA)
 
 
 def weights(task: Task) -> None:
@@ -121,9 +121,7 @@ def distill(task: Task) -> None:
     from pfm.training.train import distill_network, save_once
 
     index, teacher = task.job.settings["index"], ModelFile.load(task.input("teacher") / MODEL)
-    save_once(
-        distill_network(task.recipe, index, teacher, task.data, task.device, task.out), task.out / MODEL
-    )
+    save_once(distill_network(task.recipe, index, teacher, task.data, task.device, task.out), task.out / MODEL)
 
 
 def model(task: Task) -> None:
@@ -136,9 +134,9 @@ def samples(task: Task) -> None:
     from pfm.model.sampler import load_sampler
 
     count, seed = task.job.settings["count"], task.job.settings["seed"]
-    write_images(
-        load_sampler(task.input("model") / MODEL, task.device).batches(count, seed), count, task.out / SAMPLES
-    )
+    sampler = load_sampler(task.input("model") / MODEL, task.device)
+    sampler.get_ready(count)
+    write_images(sampler.batches(count, seed), count, task.out / SAMPLES)
 
 
 def score(task: Task) -> None:

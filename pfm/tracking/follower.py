@@ -43,9 +43,7 @@ class Follower:
         try:
             self.process.communicate(timeout=10 if team_server() else 120)
         except subprocess.TimeoutExpired:
-            print(
-                "MLflow has not received everything yet; sending goes on in the background.", file=sys.stderr
-            )
+            print("MLflow has not received everything yet; sending goes on in the background.", file=sys.stderr)
         if self.process.returncode:
             print("MLflow could not be updated. `pfm track` tries again and says why.", file=sys.stderr)
 

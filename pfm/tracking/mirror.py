@@ -88,12 +88,8 @@ class Mirror:
         store = self.store
         jobs = [*record["training"].values(), record["samples"], *record["scores"].values(), record["timing"]]
         histories = {stage: read_history(store.latest(id)) for stage, id in record["training"].items()}
-        state = digest(
-            [[(id, self._status([id])) for id in jobs], [len(history) for history in histories.values()]]
-        )
-        if self.sent.get(record["key"]) == state or (
-            not any(histories.values()) and self._status(jobs) == "RUNNING"
-        ):
+        state = digest([[(id, self._status([id])) for id in jobs], [len(history) for history in histories.values()]])
+        if self.sent.get(record["key"]) == state or (not any(histories.values()) and self._status(jobs) == "RUNNING"):
             return
         experiment = self._experiment(record["experiment"])
         tags = {"mlflow.source.git.commit": record["commit"], "variant": record["variant"]}
@@ -111,9 +107,7 @@ class Mirror:
 
     def _status(self, ids: list[str]) -> str:
         unfinished = [id for id in ids if not self.store.finished(id)]
-        return (
-            "FAILED" if any(map(self.store.failure, unfinished)) else "RUNNING" if unfinished else "FINISHED"
-        )
+        return "FAILED" if any(map(self.store.failure, unfinished)) else "RUNNING" if unfinished else "FINISHED"
 
     def _set_status(self, run: Run, status: str) -> None:
         if status == "RUNNING":
@@ -124,18 +118,14 @@ class Mirror:
     def _experiment(self, name: str) -> str:
         if (found := self.client.get_experiment_by_name(name)) is None:
             location = None if team_server() else (local_folder(self.store) / "artifacts").as_uri()
-            return self.client.create_experiment(
-                name, location, {"mlflow.experimentKind": "custom_model_development"}
-            )
+            return self.client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
         if found.lifecycle_stage != "active":
             self.client.restore_experiment(found.experiment_id)
         return found.experiment_id
 
     def _find_or_create(self, experiment: str, key: str, name: str, tags: dict[str, Any]) -> Run:
         found = self.client.search_runs([experiment], f"tags.`{KEY}` = '{key}'", ViewType.ALL)
-        return (
-            found[0] if found else self.client.create_run(experiment, tags=tags | {KEY: key}, run_name=name)
-        )
+        return found[0] if found else self.client.create_run(experiment, tags=tags | {KEY: key}, run_name=name)
 
     def _send_curve(self, run: Run, history: list[dict[str, Any]], status: str) -> None:
         if run.info.lifecycle_stage != "active":
@@ -156,19 +146,14 @@ class Mirror:
         timing = read_result(store, record["timing"]).get(record["variant"], {}).get("default", {})
         values = {name: timing.get(name) for name in ("ms_per_image", "evaluations")}
         for features, job in record["scores"].items():
-            values |= {
-                f"{features}_{name}": read_result(store, job).get(name)
-                for name in ("distance", "kid", "floor")
-            }
+            values |= {f"{features}_{name}": read_result(store, job).get(name) for name in ("distance", "kid", "floor")}
         now = int(time.time() * 1000)
         metrics = [
             Metric(name, value, now, 0)
             for name, value in values.items()
             if value not in (None, run.data.metrics.get(name))
         ]
-        params = [
-            Param(name, str(value)) for name, value in record["params"].items() if name not in run.data.params
-        ]
+        params = [Param(name, str(value)) for name, value in record["params"].items() if name not in run.data.params]
         self.client.log_batch(id, metrics, params)
         if "data_sha256" not in run.data.tags and store.finished(record["data"]):
             self.client.set_tag(id, "data_sha256", file_digest(store.folder(record["data"]) / DATA))

@@ -39,10 +39,7 @@ def register(plan: Plan) -> None:
 
 
 def read_records(store: Store) -> list[Record]:
-    return [
-        read_json(file)
-        for file in sorted(store.root.glob("runs/*.json"), key=lambda file: file.stat().st_mtime)
-    ]
+    return [read_json(file) for file in sorted(store.root.glob("runs/*.json"), key=lambda file: file.stat().st_mtime)]
 
 
 def local_folder(store: Store) -> Path:

@@ -32,9 +32,7 @@ class State:
             tensors |= {f"optimizer.{index}.{name}": moment for name, moment in moments.items()}
         progress = json.dumps({"step": self.step, "seconds": self.seconds, "history": self.history})
         with atomic(folder / f"{self.step:09}.checkpoint") as scratch:
-            scratch.write_bytes(
-                save({name: t.contiguous() for name, t in tensors.items()}, {"progress": progress})
-            )
+            scratch.write_bytes(save({name: t.contiguous() for name, t in tensors.items()}, {"progress": progress}))
         for old in checkpoints(folder)[2:]:
             old.unlink()
 

@@ -2,11 +2,10 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from pfm.flow.solvers import warped_grid
 from pfm.model.model import Model
-from pfm.training.flow_matching import context_and_part, draw_stages
+from pfm.training.flow_matching import by_stage, context_and_part, draw_stages
 from pfm.training.objective import Objective
 
 # Fixed, so that no sampling setting decides what is trained.
@@ -25,7 +24,7 @@ class Distillation(Objective):
         noise = torch.randn(count, *self.model.noise_shape[1:], generator=generator, device=generator.device)
         return noise, draw_stages(self.model.recipe, self.index, count, generator)
 
-    def forward(self, images: Tensor, noise: Tensor, stage: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+    def forward(self, images: Tensor, noise: Tensor, stage: Tensor) -> tuple[Tensor, Tensor]:
         network = self.model.network(self.index)
         earlier, _ = context_and_part(self.model, self.index, images, stage)
         with torch.no_grad():
@@ -33,5 +32,5 @@ class Distillation(Objective):
             start, condition, _ = network.begin(earlier, stage, noise)
             target = network.integrate(start, condition, self.grid, "multistep")
         # Where the teacher's map jumps between two images, the median picks one and the mean blurs both.
-        loss = F.l1_loss(network.guess(start, condition), target)
-        return loss, loss
+        errors = (network.guess(start, condition) - target).abs().mean((1, 2, 3))
+        return errors.mean(), by_stage(self.model.recipe, errors, stage)

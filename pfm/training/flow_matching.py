@@ -2,9 +2,8 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
-from pfm.flow.frames import anchor_frame, per_image, raw_frame
+from pfm.flow.frames import anchor_frame, raw_frame
 from pfm.flow.paths import PATHS
 from pfm.model.model import Model
 from pfm.settings.recipe import Recipe
@@ -13,14 +12,9 @@ from pfm.training.objective import Objective
 # The anchors share their encoder with the velocity, which matters more.
 ANCHOR_WEIGHT = 0.1
 # A clean prediction's error is weighed as the velocity's, 1 / (1 - τ), but no more than 1 / this.
-import os
-
-
-def E(k, d):
-    return float(os.environ.get(k, d))
-
-
-MIN_REMAINING = E("MR", 0.2)
+MIN_REMAINING = 0.2
+# Of logit-normal times. The image is decided near the noise, so most of the training goes there.
+TIME_MEAN, TIME_SPREAD = -0.8, 1.3
 
 
 class FlowMatching(Objective):
@@ -36,16 +30,12 @@ class FlowMatching(Objective):
         if recipe.training.times == "uniform":
             time = torch.rand(count, generator=generator, device=device)
         else:
-            time = torch.sigmoid(
-                torch.randn(count, generator=generator, device=device) * E("TS", 1.3) + E("TM", -0.3)
-            )
+            time = torch.sigmoid(torch.randn(count, generator=generator, device=device) * TIME_SPREAD + TIME_MEAN)
         return noise, time, draw_stages(recipe, self.index, count, generator)
 
-    def forward(self, images: Tensor, noise: Tensor, time: Tensor, stage: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+    def forward(self, images: Tensor, noise: Tensor, time: Tensor, stage: Tensor) -> tuple[Tensor, Tensor]:
         network = self.model.network(self.index)
         earlier, part = context_and_part(self.model, self.index, images, stage)
-        if E("CN", 0):
-            earlier = earlier + E("CN", 0) * torch.rand(len(earlier), 1, 1, 1, 1) * torch.randn_like(earlier)
         start, condition, anchor = network.begin(earlier, stage, noise[:, -1])
         if self.recipe.frame == "anchor":
             state, velocity = anchor_frame(time, start, part)
@@ -55,12 +45,11 @@ class FlowMatching(Objective):
 
         output = network(state, time, condition)
         if network.predicts_clean:
-            loss = ((output - part) / per_image((1 - time).clamp(min=MIN_REMAINING))).square().mean()
+            errors = (output - part).square().mean((1, 2, 3)) / (1 - time).clamp(min=MIN_REMAINING).square()
         else:
-            loss = F.mse_loss(output, velocity)
-        if anchor is None:
-            return loss, loss
-        return loss + E("AW", 0.1) * anchor.negative_log_likelihood(part), loss
+            errors = (output - velocity).square().mean((1, 2, 3))
+        anchor_loss = 0 if anchor is None else anchor.negative_log_likelihood(part)
+        return errors.mean() + ANCHOR_WEIGHT * anchor_loss, by_stage(self.recipe, errors, stage)
 
     def _earlier_anchors(self, earlier: Tensor, noise: Tensor) -> Tensor:
         """y_0 … y_{j-2}. Each part stands in for the anchor made from it, so no stage waits for another."""
@@ -70,10 +59,20 @@ class FlowMatching(Objective):
 
 
 def draw_stages(recipe: Recipe, index: int, count: int, generator: torch.Generator) -> Tensor:
-    """Shared weights learn a random stage from each image."""
-    if recipe.network.shared:
-        return torch.randint(recipe.degree, (count,), generator=generator, device=generator.device)
-    return torch.full((count,), index, device=generator.device)
+    """Shared weights learn one stage from each image, all stages in turn."""
+    if not recipe.network.shared:
+        return torch.full((count,), index, device=generator.device)
+    first = torch.randint(recipe.degree, (), generator=generator, device=generator.device)
+    return (first + torch.arange(count, device=generator.device)) % recipe.degree
+
+
+def by_stage(recipe: Recipe, errors: Tensor, stage: Tensor) -> Tensor:
+    """The mean error of each stage that this network learns."""
+    if not recipe.network.shared:
+        return errors.mean(0, keepdim=True)
+    return (errors[:, None] * (stage[:, None] == torch.arange(recipe.degree, device=stage.device))).mean(
+        0
+    ) * recipe.degree
 
 
 def context_and_part(model: Model, index: int, images: Tensor, stage: Tensor) -> tuple[Tensor, Tensor]:
@@ -81,6 +80,5 @@ def context_and_part(model: Model, index: int, images: Tensor, stage: Tensor) ->
     if not model.recipe.network.shared:
         return parts[:, :index], parts[:, index]
     drawn = torch.arange(parts.shape[1] - 1, device=parts.device) < stage[:, None]
-    return parts[:, :-1] * drawn[..., None, None, None], parts[
-        torch.arange(len(parts), device=parts.device), stage
-    ]
+    own = parts[torch.arange(len(parts), device=parts.device), stage]
+    return parts[:, :-1] * drawn[..., None, None, None], own

@@ -20,4 +20,4 @@ class Objective(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, images: Tensor, *draws: Any) -> tuple[Tensor, Tensor]:
-        """The loss to lower and the loss to show, as means over the images."""
+        """The loss to lower, and the loss to show for each stage, as means over the images."""

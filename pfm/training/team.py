@@ -30,13 +30,13 @@ class Team:
         """One process writes the files."""
         return self.rank == 0
 
-    def total(self, value: Tensor) -> float:
+    def total(self, value: Tensor) -> Tensor:
         if self.size > 1:
             dist.all_reduce(value)
-        return float(value)
+        return value
 
     def any(self, flag: bool) -> bool:
-        return flag if self.size == 1 else self.total(torch.tensor(int(flag))) > 0
+        return flag if self.size == 1 else bool(self.total(torch.tensor(int(flag))))
 
     def wait(self) -> None:
         self.any(False)

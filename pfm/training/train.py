@@ -23,7 +23,7 @@ from pfm.training.team import Team
 
 def train_network(recipe: Recipe, index: int, data: Dataset, device: Device, folder: Path) -> ModelFile:
     schedule = recipe.training.for_images(len(data.split()[0]))
-    objective = FlowMatching(Model(recipe.replace({"distillation.steps": 0}), data.shape, [index]), index)
+    objective = FlowMatching(Model(recipe.replace({"distillation.length": 0}), data.shape, [index]), index)
     trainer = Trainer(objective, data, schedule, derive_seed(recipe.seed, index, 1), device, folder)
     return trainer.run(recipe.network_name(index)).to_file()
 
@@ -32,9 +32,8 @@ def distill_network(
     recipe: Recipe, index: int, teacher: ModelFile, data: Dataset, device: Device, folder: Path
 ) -> ModelFile:
     objective = Distillation(Model.from_file(teacher, [index]), index, recipe.distillation.teacher_steps)
-    trainer = Trainer(
-        objective, data, recipe.distillation, derive_seed(recipe.seed, index, 2), device, folder
-    )
+    schedule = recipe.distillation.after(recipe.training.for_images(len(data.split()[0])))
+    trainer = Trainer(objective, data, schedule, derive_seed(recipe.seed, index, 2), device, folder)
     return replace(trainer.run(f"distilling {recipe.network_name(index)}").to_file(), recipe=recipe)
 
 
@@ -72,10 +71,8 @@ def _stage(recipe: Recipe, index: int, data: Dataset, device: Device, folder: Pa
     trained, distilled = folder / f"train-{index}" / "model", folder / f"distill-{index}" / "model"
     if not trained.exists():
         save_once(train_network(recipe, index, data, device, trained.parent), trained)
-    if not recipe.distillation.steps:
+    if not recipe.distillation.length:
         return ModelFile.load(trained)
     if not distilled.exists():
-        save_once(
-            distill_network(recipe, index, ModelFile.load(trained), data, device, distilled.parent), distilled
-        )
+        save_once(distill_network(recipe, index, ModelFile.load(trained), data, device, distilled.parent), distilled)
     return ModelFile.load(distilled)

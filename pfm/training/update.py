@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
-from pfm.compiling import compile_if_worthwhile
+from pfm.compiling import can_gain, compiled, is_long
 from pfm.devices import Device, largest_that_fits
 from pfm.errors import PfmError
-from pfm.settings.recipe import Schedule
+from pfm.settings.recipe import Training
 from pfm.training.checkpoint import State
 from pfm.training.objective import Objective
 from pfm.training.team import Team
@@ -19,7 +19,7 @@ from pfm.training.team import Team
 Batch = tuple[Tensor, ...]
 
 
-def learning_rate_factor(schedule: Schedule, step: int) -> float:
+def learning_rate_factor(schedule: Training, step: int) -> float:
     """A linear warm-up, a plateau, and a linear fall over the last `decay` of the steps."""
     rise = (step + 1) / schedule.warmup if schedule.warmup else 1
     fall = (1 - step / schedule.steps) / schedule.decay if schedule.decay else 1
@@ -27,19 +27,13 @@ def learning_rate_factor(schedule: Schedule, step: int) -> float:
 
 
 class Updater:
-    def __init__(
-        self, objective: Objective, schedule: Schedule, device: Device, team: Team, example: Batch
-    ) -> None:
+    def __init__(self, objective: Objective, schedule: Training, device: Device, team: Team, example: Batch) -> None:
         if schedule.batch < team.size:
-            raise PfmError(
-                f"A batch of {schedule.batch} cannot be shared by {team.size} processes. Raise it."
-            )
+            raise PfmError(f"A batch of {schedule.batch} cannot be shared by {team.size} processes. Raise it.")
         self.schedule, self.device, self.team = schedule, device, team
-        self.live = [parameter for parameter in objective.parameters() if parameter.requires_grad]
+        self.live: list[Tensor] = [parameter for parameter in objective.parameters() if parameter.requires_grad]
         self.average = copy.deepcopy(objective).eval()
-        self.averaged = [
-            parameter.detach() for parameter in self.average.parameters() if parameter.requires_grad
-        ]
+        self.averaged = [parameter.detach() for parameter in self.average.parameters() if parameter.requires_grad]
         optimizer = torch.optim.Adam(self.live, schedule.lr, schedule.betas, fused=True)
         self.state = State(objective, self.average, optimizer)
 
@@ -55,17 +49,16 @@ class Updater:
             del reserved
         self.parallel = DistributedDataParallel(objective) if team.size > 1 else None
         images = schedule.steps * schedule.batch // team.size
-        self.loss: Callable[..., tuple[Tensor, Tensor]] = compile_if_worthwhile(
-            self.parallel or objective, lambda: rehearse(1), images, device, schedule.compile
-        )
+        self.loss: Callable[..., tuple[Tensor, Tensor]] = self.parallel or objective
+        automatic = schedule.compile is None and can_gain(objective, device)
+        if schedule.compile or (automatic and is_long(lambda: rehearse(1), images, device)):
+            self.loss = compiled(self.loss)
 
     def __call__(self, batch: Batch) -> Tensor:
-        """Takes the global batch, and returns this process's share of its loss."""
+        """Takes the global batch, and returns this process's share of each stage's loss."""
         schedule, state = self.schedule, self.state
         state.optimizer.zero_grad()
-        loss = self._accumulate(
-            tuple(tensor.tensor_split(self.team.size)[self.team.rank] for tensor in batch)
-        )
+        loss = self._accumulate(tuple(tensor.tensor_split(self.team.size)[self.team.rank] for tensor in batch))
         if schedule.clip:
             torch.nn.utils.clip_grad_norm_(self.live, schedule.clip, foreach=self.device.handle.type != "mps")
         state.optimizer.param_groups[0]["lr"] = schedule.lr * learning_rate_factor(schedule, state.step)
@@ -73,9 +66,7 @@ class Updater:
         state.step += 1
         with torch.no_grad():
             # The average starts short, so that it forgets the random weights.
-            torch._foreach_lerp_(
-                self.averaged, self.live, 1 - min(schedule.ema, state.step / (state.step + 9))
-            )  # type: ignore[arg-type]
+            torch._foreach_lerp_(self.averaged, self.live, 1 - min(schedule.ema, state.step / (state.step + 9)))
         return loss
 
     def _accumulate(self, share: Batch) -> Tensor:
@@ -87,5 +78,5 @@ class Updater:
                 with self.device.autocast():
                     loss, shown = self.loss(*piece)
                 (loss * (weight * self.team.size)).backward()  # DDP takes the mean over processes
-            total += shown.detach() * weight
+            total = total + shown.detach() * weight
         return total

@@ -1,5 +1,4 @@
 rule results:
-    default_target: True
     input:
         ancient(STAMPS / driver.plan.report.id),
     output:
