@@ -1,21 +1,22 @@
+import json
 import os
+import shutil
+import sys
+from pathlib import Path
+from types import SimpleNamespace
 
-# The tests run two at a time on two cores.
+import pytest
+import studies
+
+from pfm.cli import main
+from pfm.data.dataset import Dataset
+from pfm.data.sources import load_images
+
+# Nothing above imports torch, which reads this. The tests run two at a time on two cores.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 for name in ("MLFLOW_TRACKING_URI", "SNAKEMAKE_PROFILE"):
     os.environ.pop(name, None)
-
-import json  # noqa: E402
-import sys  # noqa: E402
-from pathlib import Path  # noqa: E402
-from types import SimpleNamespace  # noqa: E402
-
-import pytest  # noqa: E402
-
-from pfm.cli import main  # noqa: E402
-from pfm.data.sources import load_images  # noqa: E402
-
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
 
@@ -33,11 +34,10 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def digits():
-    """500 real digits at 16×16, 50 of each kind."""
-    from pfm.data.dataset import Dataset
-
+    """500 real digits at 16×16, shuffled."""
     data = load_images("digits", (16, 16))
-    return Dataset(data.images[::10].copy(), data.labels[::10].copy())
+    order = data.split()[1]
+    return Dataset(data.images[order], data.labels[order])
 
 
 @pytest.fixture(scope="session")
@@ -69,3 +69,25 @@ def command(monkeypatch, capsys):
         return SimpleNamespace(out=out, err=f"{err}{ended.value.code}", json=lambda: json.loads(out))
 
     return run
+
+
+@pytest.fixture
+def new_study(digits, tmp_path, monkeypatch):
+    (tmp_path / "a study").mkdir()
+    monkeypatch.chdir(tmp_path / "a study")
+    studies.create(digits)
+
+
+@pytest.fixture(scope="session")
+def finished_original(digits, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("finished"))
+        patch.setenv("PFM_CACHE", str(tmp_path_factory.mktemp("cache")))
+        studies.create(digits)
+        studies.run_here()
+    return folder
+
+
+@pytest.fixture
+def finished_study(finished_original, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(finished_original, tmp_path / "a study"))

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Self
 
 from pfm.errors import PfmError
 from pfm.history import read_history
@@ -42,22 +43,28 @@ class Driver:
             for name in params.experiments:
                 params.expand(name)
             driver = cls(make_plan(params, str(config.get("experiment", params.experiment))))
-            driver._take_stock(dry_run)
+            if not (dry_run and driver.store.is_locked("driver")):
+                driver.__enter__()  # until the process ends
         except PfmError as error:
             print(f"error: {error}", file=sys.stderr)
             os._exit(1)  # Snakemake would wrap any exception in a traceback
         return driver
 
-    def _take_stock(self, dry_run: bool) -> None:
-        if dry_run and self.store.is_locked("driver"):
-            return
-        self._held.enter_context(self.store.in_charge())
-        versioning.adopt(self.store)
-        refuse_silent_retraining(self.plan, self.store)
+    def __enter__(self) -> Self:
+        """Takes charge of the store, and tells Snakemake what is done."""
+        with ExitStack() as held:
+            held.enter_context(self.store.in_charge())
+            versioning.adopt(self.store)
+            refuse_silent_retraining(self.plan, self.store)
+            self._held = held.pop_all()
         self.pending = pending_jobs(self.plan, self.store)
         for id in self.plan.jobs:
             _set_stamp(STAMPS / id, id not in self.pending)
         _set_stamp(self.published, not self.pending and publishing.is_current(self.plan, self.store))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
 
     @property
     def published(self) -> Path:
@@ -92,11 +99,14 @@ class Driver:
             self.store.fail(job.id, message)
         return attempt
 
-    def start(self) -> None:
+    def clear_the_way(self) -> None:
         for id in self.pending:
             self.store.forgive(id)
             self.store.discard(id)
         publishing.withdraw_outdated(self.plan, self.store)
+
+    def start(self) -> None:
+        self.clear_the_way()
         self.plan.save(RUNNING_PLAN)
         self._follower.start()
 

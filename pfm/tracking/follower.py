@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 5
 # After the run, the follower goes on trying a server that is down for this long.
 PATIENCE_SECONDS = 24 * 3600
-RETRY_SECONDS = 15
+RETRY_SECONDS = 10
 
 
 class Follower:
@@ -61,7 +61,8 @@ def follow(plan: Plan) -> None:
     deadline = time.monotonic() + (PATIENCE_SECONDS if team_server() else 0)
     while True:
         try:
-            return mirror.update()
+            mirror.update()
+            return log.info("MLflow is up to date.")
         except PfmError as error:
             log.warning("%s", error)
             if time.monotonic() > deadline or not store.root.exists():

@@ -33,8 +33,10 @@ for kind in CLUSTER_KINDS + LOGIN_NODE_KINDS:
         params:
             id=of_job(kind, lambda job: job.id),
             label=of_job(kind, lambda job: job.label),
-            gpus=lambda wildcards, resources: resources.get("gpu", 0),
+            gpus=0 if kind in LOGIN_NODE_KINDS else lambda wildcards, resources: resources.get("gpu", 0),
+            # On a cluster, `threads` is capped by the login node's cores.
+            cpus=lambda wildcards, resources, threads: resources.get("cpus_per_task", threads),
         message:
             "{params.label}"
         shell:
-            "exec {PYTHON:q} -m pfm job {params.id} --gpus {params.gpus}"
+            "OMP_NUM_THREADS={params.cpus} exec {PYTHON:q} -m pfm job {params.id} --gpus {params.gpus}"

@@ -1,0 +1,38 @@
+from dataclasses import replace
+
+import pytest
+from helpers import random_model, tiny_recipe
+
+from pfm.bench import lead, partition, peer, scale
+from pfm.data.dataset import Dataset
+from pfm.data.pixels import resize
+
+
+def test_the_lead_over_the_peer_is_the_product_of_its_factors(digits, plain, tmp_path, monkeypatch):
+    for module, name, value in [(peer, "BATCH", 4), (peer, "EPOCHS", 1), (lead, "FEATURES", ("classifier",))]:
+        monkeypatch.setattr(module, name, value)
+    data = Dataset(resize(digits.images[::60], (28, 28)), digits.labels[::60])
+    models = {"linear": tmp_path / "linear", "pfm": tmp_path / "pfm"}
+    for degree, file in enumerate(models.values(), 1):
+        random_model(tiny_recipe(degree=degree), data.shape).to_file().save(file)
+    contest = lead.Contest(replace(data, test_images=data.images), plain, samples=2)
+    tables = contest.sampling(models, rounds=1)
+    stock, _, linear, ours, _ = tables["sampling"]
+    assert stock["evaluations"] > 6 and (linear["evaluations"], ours["evaluations"]) == (2, 4)
+    assert tables["the lead's factors"][0]["product"] == pytest.approx(ours["times faster than dopri5"])
+
+
+def test_strips_save_the_transformers_flops_and_not_the_unets(plain, monkeypatch):
+    monkeypatch.setattr(partition, "DEGREES", (1, 4))
+    monkeypatch.setattr(partition, "STEPS", 1)
+    saved = {
+        row["network"]: row["in FLOPs"] for row in partition.partition_speedups(plain, 1, side=32) if row["k"] == 4
+    }
+    assert 2.5 < saved["transformer, a token a pixel"] < 4
+    assert 1 < saved["UNet"] < 1.1
+
+
+def test_a_commands_time_and_memory_are_read(plain, tmp_path):
+    random_model(tiny_recipe()).to_file().save(tmp_path / "model")
+    (row,) = scale.many_images(tmp_path / "model", plain, (8,))
+    assert row["images"] == 8 and row["ms_per_image"] > 0 and row["peak MB"] > 10
