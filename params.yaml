@@ -5,6 +5,7 @@ storage: artifacts  # models, caches and logs; on a cluster, scratch storage suc
 
 defaults:
   data: {size: 32}
+  labels: false  # as in the paper
   scoring: {samples: 2048}
   seeds: [0]
 

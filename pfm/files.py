@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -28,13 +29,14 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
 
 
-def check_output(path: Path, overwrite: bool, folder: bool) -> None:
+def check_output(given: str | os.PathLike[str], overwrite: bool, folder: bool = False) -> Path:
     """Refuses now, before the work, a result that could not or should not be written."""
+    path = Path(given).expanduser()
     if path.exists() and path.is_dir() != folder:
         raise PfmError(f"{path} is a {'file' if folder else 'folder'}. Choose another name.")
     existing = list(path.iterdir()) if path.is_dir() else [path] * path.exists()
     if folder and not all(
-        (file.name.startswith(".") and file.is_file()) or file.match("[0-9]*.png") for file in existing
+        (file.name.startswith(".") and file.is_file()) or re.fullmatch(r"\d{6,}\.png", file.name) for file in existing
     ):
         raise PfmError(f"{path} holds files that are not samples. Choose a new folder.")
     if existing and not overwrite:
@@ -42,6 +44,7 @@ def check_output(path: Path, overwrite: bool, folder: bool) -> None:
     parent = next(parent for parent in path.absolute().parents if parent.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise PfmError(f"{path} cannot be written: {parent} is not a folder that you may write in.")
+    return path
 
 
 def write_json(path: Path, content: Any) -> None:

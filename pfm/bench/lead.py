@@ -1,7 +1,6 @@
 """pfm against TorchCFM: sampling time, quality and training time."""
 
 import math
-import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -19,9 +18,11 @@ from pfm.metrics.distances import frechet_distance
 from pfm.metrics.features import Extractor, find_weights
 from pfm.metrics.score import build_reference
 from pfm.metrics.timing import sampling_turn, time_turns
+from pfm.model.model import Model
 from pfm.model.sampler import Sampler, load_sampler
 from pfm.settings.recipe import Recipe
-from pfm.training.train import train_to_file
+from pfm.training.train import Course
+from pfm.training.whole import train_model
 
 Row = dict[str, Any]
 
@@ -125,7 +126,6 @@ class Contest:
         ]
 
     def _train(self, recipe: Recipe) -> tuple[float, Sampler]:
-        with tempfile.TemporaryDirectory() as folder:
-            file, started = Path(folder, "model"), time.perf_counter()
-            train_to_file(recipe, self.data, self.device, file)
-            return time.perf_counter() - started, load_sampler(file, self.device)
+        started = time.perf_counter()
+        file = train_model(Course(recipe, self.data, self.device))
+        return time.perf_counter() - started, Sampler(Model.from_file(file), self.device)

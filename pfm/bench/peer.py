@@ -23,7 +23,7 @@ TOLERANCE = 1e-4
 
 class Peer:
     def __init__(self, images: np.ndarray, device: torch.device) -> None:
-        self.images, self.device = from_pixels(torch.from_numpy(images)).contiguous(), device
+        self.images, self.device = from_pixels(torch.tensor(images)).contiguous(), device
         self.evaluations: dict[int | None, int] = {}  # for a batch, by Euler steps
         self.steps = EPOCHS * (len(images) // BATCH)
         torch.manual_seed(0)

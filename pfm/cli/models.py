@@ -6,43 +6,39 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
+import pfm
 from pfm.cli.options import (
     DataArgument,
     DeviceOption,
+    Fp32Option,
     JsonOption,
     OverwriteOption,
+    SetOption,
     SizeOption,
+    TrustOption,
     finish,
-    square,
 )
-from pfm.errors import PfmError
+from pfm.errors import PfmError, suggest
+from pfm.files import check_output
 
 app = Typer()
-
-SetOption = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. May be repeated.")]
-
-
-def _free(out: Path, overwrite: bool, folder: bool = False) -> Path:
-    from pfm.files import check_output
-
-    check_output(out.expanduser(), overwrite, folder)
-    return out.expanduser()
 
 
 @app.command()
 def prepare(
     data: DataArgument,
     out: Annotated[Path, Option(help="The .npz file to write.")],
-    size: SizeOption = 32,
-    channels: Annotated[Literal["1", "3"] | None, Option(help="By default, the images' own.")] = None,
+    size: SizeOption = "32",
+    channels: Annotated[Literal["1", "3"] | None, Option(help="By default 1 if every pixel is grey.")] = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Turn images into one array, `images`: uint8, N×H×W×C."""
     from pfm.data.sources import load_images
+    from pfm.settings.experiment import read_size
 
-    out = _free(out, overwrite)
-    prepared = load_images(data, square(size), int(channels) if channels else None)
+    out = check_output(out, overwrite)
+    prepared = load_images(data, read_size(size), int(channels) if channels else None)
     prepared.save(out)
     shape = prepared.images.shape
     finish({"out": str(out), "shape": shape}, as_json, f"{out}: {'×'.join(map(str, shape))}")
@@ -51,86 +47,94 @@ def prepare(
 @app.command()
 def train(
     data: DataArgument,
-    out: Annotated[Path, Option(help="The model file to write.")],
-    degree: Annotated[
-        int | None, Option(help="The number of parts. 1 is ordinary flow matching.  [default: 4]")
-    ] = None,
-    steps: Annotated[int | None, Option(help="Training steps for each stage's network.")] = None,
+    out: Annotated[Path, Option(help="The model file to write. A preview grid is written beside it.")],
+    degree: Annotated[str | None, Option(metavar="K", help="The number of parts, or sqrt.  [default: 4]")] = None,
+    steps: Annotated[int | None, Option(help="Training steps for each network.")] = None,
+    minutes: Annotated[float | None, Option(help="Take as many steps as fit in this time.")] = None,
+    start: Annotated[Path | None, Option("--from", help="A model to train further.")] = None,
     assignments: SetOption = None,
     size: SizeOption = None,
     device: DeviceOption = "auto",
-    fp32: Annotated[bool, Option("--fp32", help="Never use bf16.")] = False,
+    fp32: Fp32Option = False,
+    trust: TrustOption = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Train a model. If it is interrupted, the same command resumes."""
-    from pfm.data.sources import load_for_training
-    from pfm.settings.reading import check, merge, read_assignments
-    from pfm.settings.recipe import Recipe
-
-    flags: dict[str, Any] = {} if degree is None else {"degree": degree}
-    flags |= {} if steps is None else {"training": {"steps": steps, "epochs": None}}
-    recipe = check(Recipe, merge(read_assignments(assignments or ()), flags))
-    out = _free(out, overwrite)
-    images = load_for_training(data, square(size))
-    recipe.part_shape(images.shape)
-
     from pfm.devices import start_device
-    from pfm.training.train import train_to_file
+    from pfm.settings.reading import read_assignments
+    from pfm.settings.recipe import Recipe
+    from pfm.training.team import Team
 
+    started, settings = time.perf_counter(), read_assignments(assignments or ())
+    if unknown := sorted(settings.keys() - Recipe.model_fields.keys()):
+        raise PfmError(f"--set {unknown[0]}: unknown key. {suggest(unknown[0], Recipe.model_fields)}")
     chosen = start_device(device, fp32)
-    if summary := train_to_file(recipe, images, chosen, out):
-        finish(
-            {"out": str(out), "device": str(chosen), **summary},
-            as_json,
-            f"{out}: trained in {summary['seconds']:.0f} s",
-        )
+    earlier = None if start is None else pfm.load(start, device=chosen, trust=trust or ())
+    options: dict[str, Any] = {"steps": steps, "minutes": minutes, "size": size, "start": earlier, "device": chosen}
+    settings |= {} if degree is None else {"degree": degree}
+    model = pfm.train(data, out=out, overwrite=overwrite, **options, **settings)
+    if Team.join().leads:
+        seconds, taken = time.perf_counter() - started, model.settings.training.steps
+        result = {"out": str(out), "device": str(chosen), "seconds": seconds, "steps": taken}
+        finish(result, as_json, f"{out}: {taken:,} steps in {seconds:.0f} s")
 
 
 @app.command()
 def sample(
     model: Annotated[Path, Argument(help="A .safetensors file from `pfm train` or an experiment.")],
-    n: Annotated[int, Option(min=1, help="How many images.")],
     out: Annotated[Path, Option(help="A .npz file, or a folder for PNG files.")],
+    n: Annotated[int | None, Option(min=1, help="How many images (64), or completions of each (4).")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     steps: Annotated[str | None, Option(help="Solver steps: 8, or one for each stage, as 8,4,4,2.")] = None,
+    label: Annotated[str | None, Option(help="The class to draw: its folder's name, or its number.")] = None,
+    guidance: Annotated[float | None, Option(help="How hard to steer toward --label. 1 is none.")] = None,
+    complete: Annotated[str | None, Option(metavar="IMAGES", help="Images whose first parts are kept.")] = None,
+    keep: Annotated[int | None, Option(metavar="J", help="How many parts --complete keeps.")] = None,
     assignments: SetOption = None,
     batch: Annotated[int | None, Option(min=1, help="By default, what suits the device.")] = None,
     device: DeviceOption = "auto",
-    fp32: Annotated[bool, Option("--fp32", help="Never use bf16.")] = False,
+    fp32: Fp32Option = False,
+    trust: TrustOption = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Draw images from a model."""
-    from pfm.model.storage import ModelFile
-    from pfm.settings.reading import merge, read_assignments
-
-    changes = read_assignments(assignments or ())
-    if fixed := changes.keys() - {"sampling"}:
-        raise PfmError(f"--set {min(fixed)}: a trained model takes only sampling settings, such as sampling.solver.")
-    if steps is not None:
-        changes = merge(changes, {"sampling.steps": steps.strip("[]").split(",") if "," in steps else steps})
-    file = ModelFile.load(model.expanduser()).with_settings(changes)
-    out = _free(out, overwrite, folder=out.suffix.lower() != ".npz")
-
+    """Draw images from a model, or complete some."""
     from pfm.data.writing import write_images
     from pfm.devices import start_device
     from pfm.metrics.timing import Stopwatch
-    from pfm.model.model import Model
-    from pfm.model.sampler import Sampler
+    from pfm.model.request import Request
 
-    sampler = Sampler(Model.from_file(file), start_device(device, fp32), batch)
-    sampler.get_ready(n)
+    if (complete is None) != (keep is None):
+        raise PfmError("--complete IMAGES and --keep J go together.")
+    if guidance is not None and label is None:
+        raise PfmError("--guidance steers toward a class. Name one with --label.")
+    sampling = _sampling_settings(assignments, steps, guidance)
+    out = check_output(out, overwrite, folder=out.suffix.lower() != ".npz")
+    loaded = pfm.load(model, device=start_device(device, fp32), trust=trust or (), batch=batch)
+    request = Request(n or 64, seed, label) if keep is None else loaded.completion(complete, keep, n or 4, seed, label)
+    batches, count = loaded.stream(request, **sampling), request.count
     stopwatch, started = Stopwatch(), time.perf_counter()
-    write_images(stopwatch.during(sampler.batches(n, seed)), n, out)
+    write_images(stopwatch.during(batches), count, out)
     result = {
         "out": str(out),
-        "n": n,
-        "ms_per_image": stopwatch.seconds * 1000 / n,
-        "ms_per_image_with_writing": (time.perf_counter() - started) * 1000 / n,
-        "device": str(sampler.device),
+        "n": count,
+        "ms_per_image": stopwatch.seconds * 1000 / count,
+        "ms_per_image_with_writing": (time.perf_counter() - started) * 1000 / count,
+        "device": str(loaded.device),
     }
-    finish(result, as_json, f"{out}: {n:,} images at {result['ms_per_image']:.3g} ms each")
+    finish(result, as_json, f"{out}: {count:,} images at {result['ms_per_image']:.3g} ms each")
+
+
+def _sampling_settings(assignments: list[str] | None, steps: str | None, guidance: float | None) -> dict[str, Any]:
+    from pfm.settings.reading import read_assignments
+
+    changes = read_assignments(assignments or ())
+    sampling = changes.pop("sampling", {})
+    if changes or not isinstance(sampling, dict):
+        raise PfmError("A trained model takes only sampling settings, as in --set sampling.solver=euler.")
+    flags = {"steps": steps.strip("[]").split(",") if steps and "," in steps else steps, "guidance": guidance}
+    return sampling | {key: value for key, value in flags.items() if value is not None}
 
 
 @app.command()
@@ -148,16 +152,10 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Measure how far samples are from real images, beside what real images score."""
-    from pfm.data.sources import load_pair
-
-    drawn, real = load_pair(samples, reference, square(size))
-
     from pfm.devices import start_device
-    from pfm.metrics.features import Extractor, find_weights
-    from pfm.metrics.score import build_reference, describe
+    from pfm.metrics.score import describe
 
-    chosen = start_device(device)
-    extractor = Extractor(features, find_weights(features, real, chosen, weights), chosen)
-    split = split or ("all" if real.test_images is None else "test")
-    result = build_reference(real, extractor, len(drawn), split).score(drawn, extractor)
+    result = pfm.score(
+        samples, reference, features, weights=weights, split=split, size=size, device=start_device(device)
+    )
     finish(result, as_json, describe(result))

@@ -1,56 +1,63 @@
-"""Images in .npy and .npz files. Nothing is rescaled or transposed on a guess."""
+"""Images in .npy and .npz files, which are mapped and not read."""
 
+import math
+import struct
 import zipfile
 import zlib
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
+from pfm.data.conventions import as_dataset
 from pfm.data.dataset import Dataset
+from pfm.data.large import CHUNK_BYTES, IN_MEMORY_BYTES, allocate, check_size
 from pfm.errors import PfmError
 
-NAMES = ("images", "labels", "test_images", "test_labels")
+NAMES = ("images", "labels", "test_images", "test_labels", "classes")
 
 
 def read_arrays(file: Path) -> Dataset:
     try:
-        with file.open("rb") as opened:
-            loaded = np.load(opened)
-            names = ["images"] if isinstance(loaded, np.ndarray) else list(loaded)
-            if isinstance(loaded, np.ndarray):
-                arrays = {"images": loaded}
-            elif len(names) == 1:
-                arrays = {"images": loaded[names[0]]}
-            else:
-                arrays = {name: loaded[name] for name in names if name in NAMES}
+        arrays = _read_npz(file) if zipfile.is_zipfile(file) else {"images": np.lib.format.open_memmap(file, "r")}
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
         raise PfmError(f"{file} is not a whole .npy or .npz file of numbers. Write or copy it again.") from None
-    if "images" not in arrays:
-        raise PfmError(f"{file} has no array called 'images', only {', '.join(names)}. Rename one.")
-    for split in ("", "test_"):
-        if f"{split}images" in arrays:
-            images = arrays[f"{split}images"] = _checked_images(arrays[f"{split}images"], file)
-            if f"{split}labels" in arrays:
-                arrays[f"{split}labels"] = _checked_labels(arrays[f"{split}labels"], len(images), file)
-    return Dataset(**arrays)
+    return as_dataset(file, **arrays)
 
 
-def _checked_images(images: np.ndarray, file: Path) -> np.ndarray:
-    if images.dtype.kind == "f" and not np.isfinite(images).all():
-        raise PfmError(f"{file} holds NaN or infinite values, which are not pixels. Make the images again.")
-    if images.dtype != np.uint8:
-        raise PfmError(f"{file} holds {images.dtype} values, whose range is ambiguous. Save uint8, 0 to 255.")
-    if images.ndim == 3 and images.shape[-1] > 4:
-        images = images[..., None]
-    if images.ndim != 4 or images.shape[-1] not in (1, 3) or not images.size:
-        raise PfmError(f"{file} has shape {images.shape}. Save N×H×W, or N×H×W×C with 1 or 3 channels.")
-    return images
+def _read_npz(file: Path) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(file) as archive:
+        members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+        if len(members) == 1:
+            members = {"images": members.popitem()[1]}
+        if "images" not in members:
+            raise PfmError(f"{file} has no array called 'images', only {', '.join(members)}. Rename one.")
+        return {name: _read_member(file, archive, member) for name, member in members.items() if name in NAMES}
 
 
-def _checked_labels(labels: np.ndarray, count: int, file: Path) -> np.ndarray:
-    if labels.size != count or labels.dtype.kind not in "iu" or labels.min() < 0:
-        raise PfmError(
-            f"{file} has {count} images, but labels of shape {labels.shape} and type {labels.dtype}. "
-            "Save one whole number from 0 up for each image."
-        )
-    return labels.ravel().astype(np.int64)
+def _read_member(file: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(member) as stream:
+        shape, fortran, dtype = _header(stream)
+        check_size(shape, file)
+        size = math.prod(shape) * dtype.itemsize
+        if dtype.hasobject or stream.tell() + size != member.file_size:
+            raise ValueError
+        if member.compress_type == zipfile.ZIP_STORED and size > IN_MEMORY_BYTES:
+            flat: np.ndarray = np.memmap(file, np.uint8, "r", _data_offset(file, member) + stream.tell(), size)
+        else:
+            flat = allocate((size,))
+            for start in range(0, size, CHUNK_BYTES):
+                flat[start : start + CHUNK_BYTES] = np.frombuffer(stream.read(CHUNK_BYTES), np.uint8)
+    return flat.view(dtype).reshape(shape, order="F" if fortran else "C")
+
+
+def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
+    old = np.lib.format.read_magic(stream) == (1, 0)
+    return (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(stream)
+
+
+def _data_offset(file: Path, member: zipfile.ZipInfo) -> int:
+    """NumPy cannot map an array inside an archive. Its bytes follow a 30-byte header, a name and an extra field."""
+    with file.open("rb") as opened:
+        opened.seek(member.header_offset + 26)
+        return member.header_offset + 30 + sum(struct.unpack("<HH", opened.read(4)))

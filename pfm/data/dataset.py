@@ -18,6 +18,7 @@ class Dataset:
     labels: np.ndarray | None = None
     test_images: np.ndarray | None = None
     test_labels: np.ndarray | None = None
+    classes: np.ndarray | None = None  # the labels' names, if they have any
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -31,6 +32,10 @@ class Dataset:
         order = np.random.RandomState(0).permutation(len(self.images))
         held_out = min(MAX_VALIDATION, len(order) // 10)
         return order[held_out:], order[:held_out]
+
+    def class_sizes(self) -> dict[str, int]:
+        sizes = [] if self.labels is None else np.bincount(self.labels).tolist()
+        return {str(label if self.classes is None else self.classes[label]): n for label, n in enumerate(sizes)}
 
     def first(self, count: int | None) -> "Dataset":
         """Cuts the training images short."""

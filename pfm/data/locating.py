@@ -7,9 +7,11 @@ from pfm.errors import PfmError
 from pfm.files import digest, file_digest
 
 NAMED = ("digits", "mnist", "cifar10")
+# Hidden by the systems that make them, though their names have no dot.
+THUMBNAIL_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 
-def locate(source: str | Path) -> Path | None:
+def locate(source: str | os.PathLike[str]) -> Path | None:
     """The source's file or folder, or None for a named data set. What is on disk comes first."""
     path = Path(source).expanduser()
     if path.exists():
@@ -20,9 +22,15 @@ def locate(source: str | Path) -> Path | None:
 
 
 def visible_files(folder: Path) -> list[Path]:
-    found = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+    def refuse(error: OSError) -> None:
+        raise error
+
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            raise PfmError(f"{parent} leads to {real} a second time, so its images would repeat. Remove the link.")
+        seen.add(real)
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in THUMBNAIL_FOLDERS]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
 

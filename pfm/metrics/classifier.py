@@ -10,8 +10,9 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from pfm.data.batches import Images
 from pfm.data.dataset import Dataset
-from pfm.data.tensors import from_pixels
+from pfm.data.tensors import in_batches
 from pfm.devices import Device
 from pfm.errors import PfmError
 from pfm.files import atomic
@@ -48,18 +49,19 @@ def train_classifier(data: Dataset, out: Path, device: Device) -> None:
         )
     fitted, held_out = data.split()
     steps = min(STEPS, math.ceil(MAX_EPOCHS * len(fitted) / BATCH) + 10)
-    pixels, labels = (torch.from_numpy(array[fitted]).to(device.handle) for array in (data.images, data.labels))
+    images = Images(data, device.handle)
     with torch.random.fork_rng([]):
-        torch.manual_seed(0)
+        torch.default_generator.manual_seed(0)
         network = _network(data.shape[0], int(data.labels.max()) + 1)
-        batches = torch.randint(len(pixels), (steps, BATCH)).to(device.handle)
+        batches = torch.from_numpy(fitted)[torch.randint(len(fitted), (steps, BATCH))].to(images.home)
     network.to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimizer = torch.optim.AdamW(network.parameters(), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=steps)
     for step in progress(range(steps), "classifier"):
         optimizer.zero_grad()
+        batch, labels = images[batches[step]]
         with device.autocast():
-            loss = nn.functional.cross_entropy(network(from_pixels(pixels[batches[step]])), labels[batches[step]])
+            loss = nn.functional.cross_entropy(network(batch), labels)
         loss.backward()
         optimizer.step()
         schedule.step()
@@ -78,7 +80,7 @@ def train_classifier(data: Dataset, out: Path, device: Device) -> None:
 def _accuracy(network: nn.Module, images: np.ndarray, labels: np.ndarray) -> float | None:
     if not len(images):
         return None
-    guesses = torch.cat([network(from_pixels(batch)).argmax(1) for batch in torch.from_numpy(images).split(256)])
+    guesses = torch.cat([network(batch).argmax(1) for batch in in_batches(images, 256)])
     return float((guesses.numpy() == labels).mean())
 
 

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from pfm.data.dataset import Dataset
-from pfm.data.tensors import from_pixels
+from pfm.data.tensors import in_batches
 from pfm.devices import Device
 from pfm.errors import PfmError
 from pfm.files import array_digest, atomic, cache_folder, digest, file_digest
@@ -61,11 +61,11 @@ class Extractor:
     @torch.inference_mode()
     def __call__(self, images: np.ndarray) -> Tensor:
         # Small, so that activations stay in a CPU's cache. Below 16, one thread gets a slow 1×1 convolution.
-        batches = torch.from_numpy(images).split(16 if self.device.handle.type == "cpu" else 128)
-        bar = progress(batches, f"{self.name} features", unit="batch")
+        size = 16 if self.device.handle.type == "cpu" else 128
+        bar = progress(in_batches(images, size, self.device.handle), f"{self.name} features", -(-len(images) // size))
         # cuDNN would otherwise round fp32 convolutions to ten bits.
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            return torch.cat([self.network(from_pixels(batch.to(self.device.handle))) for batch in bar]).cpu()
+            return torch.cat([self.network(batch) for batch in bar]).cpu()
 
     def cached(self, images: np.ndarray) -> Tensor:
         """For real images, which many scores share."""

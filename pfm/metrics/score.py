@@ -7,6 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from pfm.data.dataset import Dataset
+from pfm.data.large import take
 from pfm.errors import PfmError
 from pfm.metrics.distances import frechet_distance, kernel_distance
 from pfm.metrics.features import Extractor
@@ -72,13 +73,13 @@ def build_reference(data: Dataset, extractor: Extractor, count: int, split: str)
 def _outside_and_inside(data: Dataset, count: int, split: str) -> tuple[np.ndarray, np.ndarray]:
     fitted, held_out = data.split()
     if split == "validation":
-        return data.images[fitted[:count]], data.images[held_out]
+        return take(data.images, fitted[:count]), take(data.images, held_out)
     if split == "train":
         taken = min(count, len(data.images) // 2)
-        return data.images[fitted[:taken]], data.images[np.concatenate([fitted[taken:], held_out])]
+        return take(data.images, fitted[:taken]), take(data.images, np.concatenate([fitted[taken:], held_out]))
     if data.test_images is None:
         raise PfmError("This data has no test split. Choose the split 'train', 'validation' or 'all'.")
-    return data.images[np.concatenate([fitted, held_out])[:count]], data.test_images
+    return take(data.images, np.concatenate([fitted, held_out])[:count]), data.test_images
 
 
 def describe(score: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from pfm.model.request import Request
 from pfm.model.sampler import Sampler
 
 ROUNDS = 7
@@ -55,7 +56,7 @@ def time_turns(turns: Mapping[K, Turn], rounds: int = ROUNDS) -> dict[K, dict[st
 def sampling_turn(sampler: Sampler, count: int) -> int:
     """From the seed to 8-bit pixels, with the noise and the context passes."""
     drawn, deadline = 0, time.perf_counter() + TURN_SECONDS
-    for batch in sampler.batches(count):
+    for batch in sampler.batches(Request(count)):
         drawn += len(batch)
         if time.perf_counter() > deadline:
             break

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,10 @@ from pfm.compiling import WORTHWHILE_SECONDS, can_gain, compiled
 from pfm.data.tensors import to_pixels
 from pfm.devices import Device, largest_that_fits
 from pfm.errors import DivergedError
-from pfm.flow.noise import image_noise
 from pfm.model.model import Model
+from pfm.model.request import Request
 from pfm.model.storage import ModelFile
 from pfm.nets import Backbone
-from pfm.settings.recipe import ADAPTIVE_SOLVERS
 
 # Numbers in a batch's largest layer: enough to fill a GPU, and few enough to stay in a CPU's cache.
 GPU_ACTIVATIONS = 2**27
@@ -27,7 +26,7 @@ MAX_BATCH = 16384
 
 class Sampler:
     def __init__(self, model: Model, device: Device, batch: int | None = None) -> None:
-        self.device = device
+        self.device, self._warm, self._compiled = device, False, False
         self.model = copy.deepcopy(model).eval().requires_grad_(False)
         self.model.to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if device.bf16:
@@ -41,25 +40,29 @@ class Sampler:
 
     def get_ready(self, count: int) -> None:
         """Warms up, and compiles the networks if `count` images will take long enough to repay that."""
-        self.sample(1)
-        if count < 20 * self.batch or not can_gain(self.model, self.device):
+        if not self._warm:
+            self.sample(1)
+            self._warm = True
+        if count < 20 * self.batch or self._compiled or not can_gain(self.model, self.device):
             return
         started = time.perf_counter()
         self.sample(self.batch)
         if (time.perf_counter() - started) * count / self.batch > WORTHWHILE_SECONDS:
+            self._compiled = True
             for backbone in self._backbones():
                 backbone.forward = compiled(backbone.forward)  # type: ignore[method-assign]
 
-    def batches(self, count: int, seed: int = 0) -> Iterator[np.ndarray]:
-        """Images 0 to `count` of `seed`, as uint8, N×H×W×C."""
+    def batches(self, request: Request) -> Iterator[np.ndarray]:
+        """As uint8, N×H×W×C."""
+        request.check(self.model)
         start = 0
-        while start < count:
-            pixels = self._largest_batch(seed, start, min(self.batch, count - start))
+        while start < request.count:
+            pixels = self._largest_batch(request, start, min(self.batch, request.count - start))
             start += len(pixels)
             yield pixels
 
     def sample(self, count: int, seed: int = 0) -> np.ndarray:
-        return np.concatenate(list(self.batches(count, seed)))
+        return np.concatenate(list(self.batches(Request(count, seed))))
 
     def evaluations(self, count: int) -> int:
         """Calls of the networks for one batch, over all stages. An adaptive solver's depend on the batch."""
@@ -73,27 +76,22 @@ class Sampler:
     def _backbones(self) -> list[Backbone]:
         return [layer for layer in self.model.modules() if isinstance(layer, Backbone)]
 
-    def _largest_batch(self, seed: int, start: int, count: int) -> np.ndarray:
+    def _largest_batch(self, request: Request, start: int, count: int) -> np.ndarray:
         drawn: list[Tensor] = []
-        fitted = largest_that_fits(lambda size: drawn.append(self._draw(seed, start, size)), count)
+        fitted = largest_that_fits(lambda size: drawn.append(self._draw(request, start, size)), count)
         if fitted < count:
             self.batch = fitted
         return drawn[0].numpy()
 
     @torch.inference_mode()
-    def _draw(self, seed: int, start: int, count: int) -> Tensor:
-        noise = image_noise(seed, start, count, self.model.noise_shape, self.device.handle)
+    def _draw(self, request: Request, start: int, count: int) -> Tensor:
         with self.device.autocast():
-            images = self.model(noise)
+            images = request.draw(self.model, start, count, self.device.handle)
         if not images.sum().isfinite():
             raise DivergedError("The model drew non-finite pixels. Train it again with a lower training.lr.")
         return to_pixels(images).cpu()
 
 
-def load_sampler(path: Path, device: Device, steps: int | None = None) -> Sampler:
-    """With `steps`, a model whose saved solver is adaptive takes the multistep one."""
-    file = ModelFile.load(path)
-    if steps:
-        solver = "multistep" if file.recipe.sampling.solver in ADAPTIVE_SOLVERS else file.recipe.sampling.solver
-        file = file.with_settings({"sampling": {"steps": steps, "solver": solver}})
-    return Sampler(Model.from_file(file), device)
+def load_sampler(path: Path, device: Device, steps: int | None = None, trust: Collection[str] = ()) -> Sampler:
+    file = ModelFile.load(path, trust)
+    return Sampler(Model.from_file(file.with_fixed_steps(steps) if steps else file), device)

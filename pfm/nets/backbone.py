@@ -13,7 +13,8 @@ class Layout:
 
     part: tuple[int, int, int]  # channels, height, width
     image_width: int
-    earlier_parts: int  # the most that it will be shown; 0 if it has no context
+    earlier_parts: int  # the most that it will be shown
+    context_width: int  # of the summary of those parts and the label; 0 if there is neither
 
     @property
     def part_size(self) -> int:
@@ -22,15 +23,15 @@ class Layout:
 
 class Backbone(nn.Module, ABC):
     # The most numbers that one layer holds for one image, from which the sampler picks its batch.
-    activation_size: int
+    activation_size = 2**14
     # Whether torch.compile makes it faster on a CPU.
     gains_from_compiling = True
-    # The layers that only `condition` uses. A backbone without earlier parts has none.
+    # The layers that only `condition` uses, if there are any.
     context: nn.Module
 
-    @abstractmethod
     def condition(self, summary: Tensor, earlier: Tensor) -> Tensor:
-        """Runs once per stage, on the context's summary (N, context_width) and the earlier parts (N, m, C, h, w)."""
+        """Runs once per stage, on the summary (N, context_width) and the earlier parts (N, m, C, h, w)."""
+        return self.context(summary) if hasattr(self, "context") else summary
 
     @abstractmethod
     def forward(self, state: Tensor, time: Tensor, condition: Tensor | None) -> Tensor:

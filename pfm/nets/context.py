@@ -8,8 +8,9 @@ from pfm.nets.layers import GatedBlock
 
 
 class ContextEncoder(nn.Module):
-    def __init__(self, layout: Layout, width: int, shared: bool) -> None:
+    def __init__(self, layout: Layout, shared: bool) -> None:
         super().__init__()
+        width = layout.context_width
         self.read = nn.Linear(layout.earlier_parts * layout.part_size, width)
         self.stages = nn.Embedding(layout.earlier_parts + 1, width) if shared else None
         self.block = GatedBlock(width)

@@ -17,11 +17,8 @@ class MlpBackbone(Backbone):
         self.time = TimeEmbedding(settings.width)
         self.blocks = nn.Sequential(*(GatedBlock(settings.width) for _ in range(settings.depth)))
         self.write = nn.Linear(settings.width, layout.part_size)
-        if layout.earlier_parts:
-            self.context = nn.Linear(settings.context_width, settings.width)
-
-    def condition(self, summary: Tensor, earlier: Tensor) -> Tensor:
-        return self.context(summary)
+        if layout.context_width:
+            self.context = nn.Linear(layout.context_width, settings.width)
 
     def forward(self, state: Tensor, time: Tensor, condition: Tensor | None) -> Tensor:
         when, skip = self.time(time)

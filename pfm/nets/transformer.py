@@ -39,15 +39,12 @@ class TransformerBackbone(Backbone):
         for _ in range(settings.depth):
             self.blocks.extend([Attention(settings.width, settings.heads), GatedBlock(settings.width)])
         self.write = nn.Linear(settings.width, pixels)
-        if layout.earlier_parts:
+        if layout.context_width:
             self.context = nn.Sequential(
-                nn.Linear(settings.context_width, rows * columns * CONTEXT_CHANNELS),
+                nn.Linear(layout.context_width, rows * columns * CONTEXT_CHANNELS),
                 nn.Unflatten(1, (rows * columns, CONTEXT_CHANNELS)),
                 nn.Linear(CONTEXT_CHANNELS, settings.width),
             )
-
-    def condition(self, summary: Tensor, earlier: Tensor) -> Tensor:
-        return self.context(summary)
 
     def forward(self, state: Tensor, time: Tensor, condition: Tensor | None) -> Tensor:
         when, skip = self.time(time)

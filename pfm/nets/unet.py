@@ -31,7 +31,7 @@ class UnetBackbone(Backbone):
         self.layout = layout
         self.activation_size = height * width * 3 * settings.width
         self.multiple = 2 ** (len(settings.multipliers) - 1)
-        context_channels = channels * layout.earlier_parts + CONTEXT_CHANNELS if layout.earlier_parts else 0
+        context_channels = channels * layout.earlier_parts + CONTEXT_CHANNELS if layout.context_width else 0
         self.unet = UNetModel(
             image_size=width,
             in_channels=channels + context_channels,
@@ -46,9 +46,9 @@ class UnetBackbone(Backbone):
         )
         for block in [block for block in self.unet.modules() if isinstance(block, AttentionBlock)]:
             block.attention = FusedAttention(block.num_heads)
-        if layout.earlier_parts:
+        if layout.context_width:
             self.context = nn.Sequential(
-                nn.Linear(settings.context_width, CONTEXT_CHANNELS * height * width),
+                nn.Linear(layout.context_width, CONTEXT_CHANNELS * height * width),
                 nn.Unflatten(1, (CONTEXT_CHANNELS, height, width)),
             )
 

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from pfm.data.grids import image_grid
 from pfm.history import stage_curves
 from pfm.report.frontier import curve, frontier
-from pfm.report.grids import image_grid
 from pfm.report.results import Results
 from pfm.settings.experiment import distance_title
 

@@ -12,6 +12,7 @@ from pfm.settings.experiment import distance_title
 
 Row = dict[str, Any]
 
+MARKDOWN_ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in "\\|*_`<[$&~"})
 COUNTS = ("reference_split", "sample_count", "reference_count", "floor_count")
 
 
@@ -97,9 +98,12 @@ def footnotes(results: Results) -> list[str]:
 
 
 def markdown_table(rows: list[Row]) -> str:
-    escapes = str.maketrans({mark: f"\\{mark}" for mark in "\\|*_`<[$&~"})
-    escaped = [{title: str(cell).translate(escapes) for title, cell in row.items()} for row in rows]
+    escaped = [{title: str(cell).translate(MARKDOWN_ESCAPES) for title, cell in row.items()} for row in rows]
     return tabulate(escaped, "keys", "github", disable_numparse=True)
+
+
+def _not_a_formula(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell
 
 
 def write_tables(results: Results, folder: Path) -> None:
@@ -109,10 +113,11 @@ def write_tables(results: Results, folder: Path) -> None:
     with (folder / "table.csv").open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(columns))
         writer.writeheader()
-        writer.writerows(rows)
+        writer.writerows({key: _not_a_formula(cell) for key, cell in row.items()} for row in rows)
     readable, notes = readable_rows(results), footnotes(results)
     (folder / "table.md").write_text(
-        markdown_table(readable) + "\n\n" + "".join(f"- {note}\n" for note in notes), "utf-8"
+        markdown_table(readable) + "\n\n" + "".join(f"- {note.translate(MARKDOWN_ESCAPES)}\n" for note in notes),
+        "utf-8",
     )
     latex = tabulate(readable, "keys", "latex", disable_numparse=True).replace("±", r"$\pm$").replace("–", "--")
     comments = "".join(f"% {line}\n" for note in notes for line in note.splitlines())

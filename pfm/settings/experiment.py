@@ -5,18 +5,19 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from pfm.errors import PfmError, suggest
 from pfm.settings.reading import Count, Natural, Settings, check, merge, read_yaml
-from pfm.settings.recipe import Recipe, Shape
+from pfm.settings.recipe import Recipe, with_degree
 
 MAX_SIDE = 1024
 
 Features = Literal["inception", "inception-tv", "classifier"]
 Split = Literal["test", "train", "validation", "all"]
+FEATURES, SPLITS = get_args(Features), get_args(Split)
 
 
 def distance_title(features: str) -> str:
@@ -43,11 +44,25 @@ Block = Annotated[dict[str, Any], BeforeValidator(lambda value: {} if value is N
 Listed = BeforeValidator(_as_list)
 
 
+def _as_sides(value: Any) -> Any:
+    """32 is a square, and 24x32 is a height and a width."""
+    sides = value if isinstance(value, list | tuple) else re.split("[x×]", str(value))
+    return [*sides, *sides] if len(sides) == 1 else sides
+
+
+Side = Annotated[Count, Field(le=MAX_SIDE)]
+Size = Annotated[tuple[Side, Side], BeforeValidator(_as_sides)]
+
+
 class Data(Settings):
     source: str = "digits"
     first: Count | None = None
-    size: Annotated[Count, Field(le=MAX_SIDE)] = 32
+    size: Size = (32, 32)
     channels: Annotated[Literal[1, 3], BeforeValidator(lambda text: int(str(text)))] | None = None
+
+
+def read_size(given: object) -> tuple[int, int] | None:
+    return None if given is None else check(Data, {"size": given}).size
 
 
 class Scoring(Settings):
@@ -124,10 +139,10 @@ class Params(Settings):
 def _check_variant(given: Mapping[str, Any], where: str) -> Variant:
     if "seed" in given:
         raise PfmError(f"{where}.seed: an experiment lists its training seeds, as in `seeds: [0]`.")
-    variant = check(Variant, given, where)
-    shape: Shape = (variant.data.channels or 1, variant.data.size, variant.data.size)
+    data = check(Data, given.get("data", {}), f"{where}.data")
+    variant = check(Variant, with_degree(given, data.size), where)
     try:
-        variant.part_shape(shape)
+        variant.check_shape((data.channels or 1, *data.size))
     except PfmError as error:
         raise PfmError(f"{where}.{error}") from None
     return variant

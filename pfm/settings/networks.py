@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from pfm.errors import PfmError, suggest
-from pfm.settings.reading import Count, Settings
+from pfm.errors import PfmError
+from pfm.plugins import known_or_plugin, plugin_name
+from pfm.settings.reading import Count, Settings, as_typed
 
 
 class Network(Settings):
@@ -63,11 +64,15 @@ class Unet(Network):
         return self
 
 
+class Custom(Network):
+    """A user's own backbone, which is called with the layout and `options`."""
+
+    backbone: Annotated[str, BeforeValidator(plugin_name)]
+    options: dict[str, Annotated[JsonValue, BeforeValidator(as_typed)]] = Field(default_factory=dict)
+
+
 SCHEMAS: dict[str, type[Network]] = {"mlp": Mlp, "transformer": Transformer, "unet": Unet}
 
 
 def network_schema(given: Mapping[str, Any]) -> type[Network]:
-    backbone = str(given.get("backbone", "mlp"))
-    if backbone not in SCHEMAS:
-        raise ValueError(f"unknown backbone '{backbone}'. {suggest(backbone, SCHEMAS)}")
-    return SCHEMAS[backbone]
+    return SCHEMAS.get(known_or_plugin(given.get("backbone", "mlp"), "backbone", SCHEMAS), Custom)

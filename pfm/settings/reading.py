@@ -1,6 +1,8 @@
 """From text that people type to checked settings."""
 
+import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -9,10 +11,25 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from pfm.errors import PfmError, suggest
 
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 30
+MAX_VALUES = 200_000
+
 
 def _whole_number(value: Any) -> Any:
     """Lets a count be typed as 4e5."""
     return float(value) if isinstance(value, str) and value[:1].isdigit() and "e" in value.lower() else value
+
+
+def as_typed(value: Any) -> Any:
+    """For a setting without a schema: text that spells a number, true or false becomes that."""
+    if isinstance(value, list):
+        return [as_typed(item) for item in value]
+    if isinstance(value, dict):
+        return {key: as_typed(item) for key, item in value.items()}
+    with suppress(ValueError):
+        return json.loads(value) if isinstance(value, str) else value
+    return value
 
 
 Natural = Annotated[int, BeforeValidator(_whole_number), Field(ge=0, lt=2**63)]
@@ -24,7 +41,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
+    def _known_keys_only(cls, given: Any) -> Any:
         for key in given if isinstance(given, Mapping) else ():
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
@@ -59,6 +76,8 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
     for layer in layers:
         for dotted, value in layer.items():
             key, _, rest = dotted.partition(".")
+            if rest.count(".") > MAX_DEPTH:
+                raise PfmError(f"The key {dotted[:40]}… nests more than {MAX_DEPTH} levels deep.")
             value = {rest: value} if rest else value
             below = merged.get(key)
             if isinstance(value, Mapping):
@@ -87,6 +106,29 @@ class _TextLoader(yaml.SafeLoader):
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
+    def __init__(self, text: str | bytes) -> None:
+        super().__init__(text)
+        self.depth = 0
+        self.extents: dict[yaml.Node, tuple[int, int]] = {}  # values and levels, with aliases expanded
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        mark, alias = self.get_mark(), self.check_event(yaml.AliasEvent)
+        self.depth += 1
+        node = super().compose_node(parent, index) if self.depth <= MAX_DEPTH else None
+        self.depth -= 1
+        if node and not alias:
+            children = (
+                [child for pair in node.value for child in pair] if isinstance(node, yaml.MappingNode) else node.value
+            )
+            below = [] if isinstance(node, yaml.ScalarNode) else [self.extents[child] for child in children]
+            self.extents[node] = 1 + sum(values for values, _ in below), 1 + max((n for _, n in below), default=0)
+        if node not in self.extents or self.extents[node][1] > MAX_DEPTH:
+            raise yaml.MarkedYAMLError(problem=f"settings nest more than {MAX_DEPTH} levels deep", problem_mark=mark)
+        if self.extents[node][0] > MAX_VALUES:
+            problem = f"there are more than {MAX_VALUES:,} values, with aliases expanded"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+        return node
+
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
         seen = set()
@@ -109,6 +151,8 @@ def _parse(text: str | bytes, source: object) -> Any:
 
 
 def read_yaml(path: Path) -> Any:
+    if path.stat().st_size > MAX_BYTES:
+        raise PfmError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for settings. Split the study.")
     return _parse(path.read_bytes(), path)
 
 

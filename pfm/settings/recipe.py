@@ -4,10 +4,12 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SerializeAsAny, field_validator, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
 
 from pfm.errors import PfmError
+from pfm.plugins import is_plugin, known_or_plugin
 from pfm.settings.networks import Mlp, Network, network_schema
+from pfm.settings.partitions import check_partition, fixed_grid, grid_of, square_root_degree
 from pfm.settings.reading import Count, Natural, Settings, merge
 
 MAX_DEGREE = 256
@@ -16,6 +18,7 @@ Positive = Annotated[float, Field(gt=0)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Shape = tuple[int, int, int]  # channels, height, width
 
+PATHS = ("lagrange", "chebyshev", "straight", "spline", "trigonometric")
 FIXED_STEP_SOLVERS = ("euler", "multistep", "midpoint", "heun2", "heun3", "rk4")
 ADAPTIVE_SOLVERS = ("dopri5", "dopri8", "bosh3", "fehlberg2", "adaptive_heun")
 
@@ -56,14 +59,16 @@ class Sampling(Settings):
     warp: Positive | Literal["path"] = 2.5
     tolerance: Positive = 1e-4
     leap: bool = True
+    guidance: Annotated[float, Field(ge=0)] = 2.0
 
 
 class Recipe(Settings):
     degree: Annotated[Count, Field(le=MAX_DEGREE)] = 4
-    partition: Literal["rows", "columns", "blocks"] = "rows"
-    path: Literal["lagrange"] = "lagrange"
+    partition: Annotated[str, BeforeValidator(check_partition)] = "rows"
+    path: Annotated[str, BeforeValidator(lambda given: known_or_plugin(given, "path", PATHS))] = "lagrange"
     anchors: Literal["learned", "literal", "noise"] = "learned"
     frame: Literal["anchor", "raw"] = "anchor"
+    labels: bool | None = None  # by default, if the data has them
     seed: Natural = 0
     network: SerializeAsAny[Network] = Field(default_factory=Mlp)
     training: Training = Field(default_factory=Training)
@@ -73,12 +78,19 @@ class Recipe(Settings):
     @model_validator(mode="before")
     @classmethod
     def _defaults_that_fit(cls, given: Any) -> Any:
-        """The paper's literal readings rule out some of the tuned defaults."""
-        if isinstance(given, Mapping) and given.get("frame") == "raw":
-            return merge({"network": {"shared": False, "predict": "velocity"}, "distillation.length": 0}, given)
-        if isinstance(given, Mapping) and given.get("anchors") == "literal":
-            return merge({"network.shared": False}, given)
-        return given
+        """Some choices rule out a tuned default, or would have no effect beside it."""
+        if not isinstance(given, Mapping):
+            return given
+        implied: dict[str, Any] = {}
+        if grid := fixed_grid(str(given.get("partition"))):
+            implied["degree"] = math.prod(grid)
+        if "path" in given:
+            implied |= {"sampling.warp": "path", "distillation.length": 0}
+        if given.get("frame") == "raw":
+            implied |= {"network.shared": False, "network.predict": "velocity", "distillation.length": 0}
+        if given.get("anchors") == "literal":
+            implied |= {"network.shared": False, "labels": False}
+        return merge(implied, given)
 
     @field_validator("network", mode="before")
     @classmethod
@@ -87,6 +99,10 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:
+        if math.prod(fixed_grid(self.partition) or [self.degree]) != self.degree:
+            raise ValueError(f"partition: {self.partition} does not have degree: {self.degree} parts. Leave one out.")
+        if self.anchors == "literal" and self.labels is not False:
+            raise ValueError("anchors: literal needs labels: false, as its networks see nothing but the state.")
         if self.frame == "raw" and self.network.predict == "clean":
             raise ValueError("frame: raw needs network.predict: velocity, as the clean part does not give dψ/dt.")
         if self.network.shared and (self.frame == "raw" or self.anchors == "literal"):
@@ -100,11 +116,11 @@ class Recipe(Settings):
         return self
 
     @property
-    def grid(self) -> tuple[int, int]:
-        """Rows and columns of parts."""
-        squarest = max(n for n in range(1, math.isqrt(self.degree) + 1) if self.degree % n == 0)
-        columns = {"rows": 1, "columns": self.degree, "blocks": squarest}[self.partition]
-        return self.degree // columns, columns
+    def plugins(self) -> set[str]:
+        """The users' modules that this recipe needs."""
+        return {
+            name.partition(":")[0] for name in (self.partition, self.path, self.network.backbone) if is_plugin(name)
+        }
 
     @property
     def network_count(self) -> int:
@@ -123,13 +139,20 @@ class Recipe(Settings):
         steps = self.sampling.steps or (2 if self.leaps else 8)
         return steps if isinstance(steps, tuple) else (steps,) * self.degree
 
-    def part_shape(self, shape: Shape) -> Shape:
-        channels, height, width = shape
-        rows, columns = self.grid
+    def check_shape(self, shape: Shape) -> None:
+        if is_plugin(self.partition):
+            return
+        (_, height, width), (rows, columns) = shape, grid_of(self.partition, self.degree)
         if height % rows or width % columns:
             raise PfmError(
                 f"degree: {self.degree} parts in {rows} rows and {columns} columns do not divide a "
                 f"{height}×{width} image. Change the degree, the partition or the size."
             )
         self.network.check_part(height // rows, width // columns)
-        return channels, height // rows, width // columns
+
+
+def with_degree(given: Mapping[str, Any], size: tuple[int, int]) -> dict[str, Any]:
+    """Turns `degree: sqrt` into a number, for images of this height and width."""
+    if given.get("degree") != "sqrt":
+        return dict(given)
+    return {**given, "degree": square_root_degree(size[given.get("partition") == "columns"])}

@@ -36,7 +36,7 @@ def earlier_versions(plan: Plan, store: Store) -> dict[str, str]:
 
 def changed_files(plan: Plan, store: Store, job: Job, earlier: str) -> list[str]:
     before, now = store.record(earlier)["source"], plan.sources[job.code]
-    return [f"pfm/{file}" for file in sorted(before | now) if before.get(file) != now.get(file)]
+    return [file for file in sorted(before | now) if before.get(file) != now.get(file)]
 
 
 def refuse_silent_retraining(plan: Plan, store: Store) -> None:

@@ -12,7 +12,7 @@ from pfm.data.locating import fingerprint
 from pfm.files import atomic, digest
 from pfm.settings.experiment import Params, Variant
 from pfm.settings.recipe import Recipe
-from pfm.study.source import source_of
+from pfm.study.source import source_of, source_of_plugins
 
 TRAINING_KINDS = ("train", "distill")
 # Jobs read their plan from here, so that editing params.yaml cannot change a run under way.
@@ -64,6 +64,7 @@ class Plan:
     jobs: dict[str, Job] = field(default_factory=dict)  # each after those that it needs
     runs: list[Run] = field(default_factory=list)
     sources: dict[str, dict[str, str]] = field(default_factory=dict)
+    plugins: list[str] = field(default_factory=list)  # the users' modules that params.yaml names
 
     def of_kind(self, *kinds: str) -> list[Job]:
         return [job for job in self.jobs.values() if job.kind in kinds]
@@ -114,9 +115,10 @@ class _Planner:
         inputs: dict[str, str] | None = None,
         after: Iterable[str] = (),
         location: str | None = None,
+        plugins: Iterable[str] = (),
     ) -> str:
         upstream = {role: self.plan.jobs[id] for role, id in (inputs or {}).items()}
-        source = dict(source_of(kind))
+        source = source_of(kind) | source_of_plugins(plugins)
         for code in {job.code for job in upstream.values()}:
             source |= self.plan.sources[code]
         code = digest(source)[:8]
@@ -128,7 +130,7 @@ class _Planner:
 
     def data(self, variant: Variant) -> str:
         data = variant.data
-        settings = data.model_dump() | {"source": self.fingerprint(data.source)}
+        settings = data.model_dump(mode="json") | {"source": self.fingerprint(data.source)}
         return self.add("data", f"prepare {Path(data.source).name}", settings, location=data.source)
 
     def features(self, variant: Variant, name: str) -> str:
@@ -156,7 +158,8 @@ class _Planner:
         trains, distills = {}, {}
         for index in range(recipe.network_count):
             name, own = recipe.network_name(index), {"index": index}
-            trains[name] = self.add("train", f"train {title}, {name}", learned | own, {"data": data}, after)
+            label = f"train {title}, {name}"
+            trains[name] = self.add("train", label, learned | own, {"data": data}, after, plugins=recipe.plugins)
             if recipe.distillation.length:
                 inputs = {"data": data, "teacher": trains[name]}
                 distills[f"{name} distilled"] = self.add("distill", f"distill {title}, {name}", distilled | own, inputs)
@@ -165,6 +168,7 @@ class _Planner:
     def run(self, name: str, variant: Variant, seed: int, after: list[str]) -> None:
         title = name if len(variant.seeds) == 1 else f"{name} (seed {seed})"
         recipe, scoring, data = variant.recipe(seed), variant.scoring, self.data(variant)
+        self.plan.plugins = sorted({*self.plan.plugins, *recipe.plugins})
         training = self.training(title, recipe, data, after)
         model = self.add("model", f"assemble {title}", recipe.model_dump(mode="json"), training)
         draw = {"count": scoring.samples, "seed": scoring.seed}

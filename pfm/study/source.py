@@ -2,21 +2,30 @@
 
 import io
 import tokenize
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from pfm.files import digest
+from pfm.plugins import module_file
 
 PACKAGE = Path(__file__).parent.parent
 
 _NETWORKS = ["flow/*.py", "nets/*.py", "model/stage.py", "data/tensors.py"]
-_TRAINING = [*_NETWORKS, "training/batches.py", "training/update.py", "training/loop.py"]
-_SAMPLING = [*_NETWORKS, "model/model.py"]
+_TRAINING = [*_NETWORKS, "data/batches.py", "training/objective.py", "training/update.py", "training/loop.py"]
+_SAMPLING = [*_NETWORKS, "model/model.py", "model/request.py"]
 _SCORING = ["metrics/features.py", "metrics/inception.py", "metrics/distances.py", "metrics/score.py"]
 DECIDED_BY = {
-    "data": ["data/dataset.py", "data/pixels.py", "data/folders.py", "data/arrays.py", "data/named.py"],
+    "data": [
+        "data/dataset.py",
+        "data/pixels.py",
+        "data/folders.py",
+        "data/arrays.py",
+        "data/named.py",
+        "data/sources.py",
+    ],
     "weights": [],
-    "classifier": ["metrics/classifier.py"],
+    "classifier": ["metrics/classifier.py", "data/batches.py"],
     "reference": _SCORING,
     "train": [*_TRAINING, "training/flow_matching.py"],
     "distill": [*_TRAINING, "training/distillation.py"],
@@ -25,19 +34,23 @@ DECIDED_BY = {
     "score": _SCORING,
     "frontier": [*_SAMPLING, "model/sampler.py", *_SCORING],
     "timing": [*_SAMPLING, "model/sampler.py", "metrics/timing.py"],
-    "report": ["report/*.*", "study/outcomes.py"],
+    "report": ["report/*.*", "data/grids.py", "study/outcomes.py"],
 }
 
 
 @cache
 def source_of(kind: str) -> dict[str, str]:
     files = sorted(file for pattern in DECIDED_BY[kind] for file in PACKAGE.glob(pattern))
-    return {file.relative_to(PACKAGE).as_posix(): _fingerprint(file) for file in files}
+    return {file.relative_to(PACKAGE.parent).as_posix(): _fingerprint(file) for file in files}
+
+
+def source_of_plugins(modules: Iterable[str]) -> dict[str, str]:
+    return {f"{module}.py": _fingerprint(module_file(module)) for module in modules}
 
 
 @cache
 def _fingerprint(file: Path) -> str:
-    text = file.read_text("utf-8")
+    text = file.read_text("utf-8-sig")
     return digest(without_comments(text) if file.suffix == ".py" else text)
 
 

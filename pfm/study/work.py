@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pfm.devices import Device
     from pfm.metrics.features import Extractor
     from pfm.metrics.score import Reference
+    from pfm.model.sampler import Sampler
 
 WEIGHTS = "weights"
 FEATURES = "features.safetensors"
@@ -43,6 +44,14 @@ class Task:
 
     def input(self, role: str) -> Path:
         return self.store.folder(self.job.inputs[role])
+
+    def model(self, role: str) -> ModelFile:
+        return ModelFile.load(self.input(role) / MODEL, self.plan.plugins)
+
+    def sampler(self, role: str, steps: int | None = None) -> "Sampler":
+        from pfm.model.sampler import load_sampler
+
+        return load_sampler(self.input(role) / MODEL, self.device, steps, self.plan.plugins)
 
     @cached_property
     def device(self) -> "Device":
@@ -78,7 +87,7 @@ class Task:
 
 def data(task: Task) -> None:
     source, settings = str(task.job.location), task.job.settings
-    prepared = load_images(source, (settings["size"],) * 2, settings["channels"])
+    prepared = load_images(source, tuple(settings["size"]), settings["channels"])
     if fingerprint(source) != settings["source"]:
         raise PfmError(f"{source} changed during the run. Run again.")
     prepared.first(settings["first"]).save(task.out / DATA)
@@ -109,34 +118,30 @@ def reference(task: Task) -> None:
 
 
 def train(task: Task) -> None:
-    from pfm.training.train import save_once, train_network
+    from pfm.training.train import Course, save_once
 
-    save_once(
-        train_network(task.recipe, task.job.settings["index"], task.data, task.device, task.out),
-        task.out / MODEL,
-    )
+    course = Course(task.recipe, task.data, task.device)
+    save_once(course.train(task.job.settings["index"], task.out), task.out / MODEL)
 
 
 def distill(task: Task) -> None:
-    from pfm.training.train import distill_network, save_once
+    from pfm.training.train import Course, save_once
 
-    index, teacher = task.job.settings["index"], ModelFile.load(task.input("teacher") / MODEL)
-    save_once(distill_network(task.recipe, index, teacher, task.data, task.device, task.out), task.out / MODEL)
+    course = Course(task.recipe, task.data, task.device)
+    save_once(course.distill(task.job.settings["index"], task.model("teacher"), task.out), task.out / MODEL)
 
 
 def model(task: Task) -> None:
-    stages = [ModelFile.load(task.input(role) / MODEL) for role in task.job.inputs]
-    merge_files(stages, task.recipe).save(task.out / MODEL)
+    merge_files([task.model(role) for role in task.job.inputs], task.recipe).save(task.out / MODEL)
 
 
 def samples(task: Task) -> None:
     from pfm.data.writing import write_images
-    from pfm.model.sampler import load_sampler
+    from pfm.model.request import Request
 
-    count, seed = task.job.settings["count"], task.job.settings["seed"]
-    sampler = load_sampler(task.input("model") / MODEL, task.device)
-    sampler.get_ready(count)
-    write_images(sampler.batches(count, seed), count, task.out / SAMPLES)
+    request, sampler = Request(**task.job.settings), task.sampler("model")
+    sampler.get_ready(request.count)
+    write_images(sampler.batches(request), request.count, task.out / SAMPLES)
 
 
 def score(task: Task) -> None:
@@ -145,20 +150,15 @@ def score(task: Task) -> None:
 
 
 def frontier(task: Task) -> None:
-    from pfm.model.sampler import load_sampler
-
     settings, distances = task.job.settings, {}
     for steps in settings["steps"]:
-        images = load_sampler(task.input("model") / MODEL, task.device, steps).sample(
-            settings["count"], settings["seed"]
-        )
+        images = task.sampler("model", steps).sample(settings["count"], settings["seed"])
         distances[steps] = task.reference.distance(images, task.extractor)
     write_json(task.out / RESULT, distances)
 
 
 def timing(task: Task) -> None:
     from pfm.metrics.timing import time_samplers
-    from pfm.model.sampler import load_sampler
 
     # A variant whose samples were refused has nothing to time.
     working = {
@@ -168,7 +168,7 @@ def timing(task: Task) -> None:
     }
     samplers = {
         (variant, str(steps or "default")): (
-            load_sampler(task.input(variant) / MODEL, task.device, steps),
+            task.sampler(variant, steps),
             timed["count"],
         )
         for variant, timed in task.job.settings.items()

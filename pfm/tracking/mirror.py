@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from pfm.data.grids import image_grid
 from pfm.errors import PfmError
 from pfm.files import digest, file_digest
 from pfm.history import read_history
-from pfm.report.grids import image_grid
 from pfm.settings.experiment import Params
 from pfm.study.outcomes import DATA, SAMPLES, read_result
 from pfm.study.plan import make_plan

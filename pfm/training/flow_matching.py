@@ -4,10 +4,7 @@ import torch
 from torch import Tensor
 
 from pfm.flow.frames import anchor_frame, raw_frame
-from pfm.flow.paths import PATHS
-from pfm.model.model import Model
-from pfm.settings.recipe import Recipe
-from pfm.training.objective import Objective
+from pfm.training.objective import Batch, Objective
 
 # The anchors share their encoder with the velocity, which matters more.
 ANCHOR_WEIGHT = 0.1
@@ -18,12 +15,8 @@ TIME_MEAN, TIME_SPREAD = -0.8, 1.3
 
 
 class FlowMatching(Objective):
-    def __init__(self, model: Model, index: int) -> None:
-        super().__init__()
-        self.model, self.recipe, self.index = model, model.recipe, index
-
-    def draw(self, count: int, generator: torch.Generator) -> tuple[Tensor, ...]:
-        recipe, device = self.recipe, generator.device
+    def draw(self, images: Tensor, labels: Tensor, generator: torch.Generator) -> Batch:
+        recipe, count, device = self.recipe, len(images), generator.device
         # Only the raw frame needs the earlier anchors.
         noises = self.index + 1 if recipe.frame == "raw" else 1
         noise = torch.randn(count, noises, *self.model.noise_shape[1:], generator=generator, device=device)
@@ -31,17 +24,19 @@ class FlowMatching(Objective):
             time = torch.rand(count, generator=generator, device=device)
         else:
             time = torch.sigmoid(torch.randn(count, generator=generator, device=device) * TIME_SPREAD + TIME_MEAN)
-        return noise, time, draw_stages(recipe, self.index, count, generator)
+        return images, noise, time, *self.draw_tasks(labels, generator)
 
-    def forward(self, images: Tensor, noise: Tensor, time: Tensor, stage: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, images: Tensor, noise: Tensor, time: Tensor, stage: Tensor, labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
         network = self.model.network(self.index)
-        earlier, part = context_and_part(self.model, self.index, images, stage)
-        start, condition, anchor = network.begin(earlier, stage, noise[:, -1])
+        earlier, part = self.context_and_part(images, stage)
+        start, condition, anchor = network.begin(earlier, stage, noise[:, -1], labels)
         if self.recipe.frame == "anchor":
             state, velocity = anchor_frame(time, start, part)
         else:
             points = torch.cat([self._earlier_anchors(earlier, noise), start[:, None], part[:, None]], dim=1)
-            state, velocity = raw_frame(PATHS[self.recipe.path], time, points)
+            state, velocity = raw_frame(self.model.path, time, points)
 
         output = network(state, time, condition)
         if network.predicts_clean:
@@ -49,36 +44,10 @@ class FlowMatching(Objective):
         else:
             errors = (output - velocity).square().mean((1, 2, 3))
         anchor_loss = 0 if anchor is None else anchor.negative_log_likelihood(part)
-        return errors.mean() + ANCHOR_WEIGHT * anchor_loss, by_stage(self.recipe, errors, stage)
+        return errors.mean() + ANCHOR_WEIGHT * anchor_loss, self.by_stage(errors, stage)
 
     def _earlier_anchors(self, earlier: Tensor, noise: Tensor) -> Tensor:
         """y_0 … y_{j-2}. Each part stands in for the anchor made from it, so no stage waits for another."""
         if self.recipe.anchors == "noise" or self.index == 0:
             return noise[:, :-1]
         return torch.cat([noise[:, :1], earlier[:, :-1]], dim=1)
-
-
-def draw_stages(recipe: Recipe, index: int, count: int, generator: torch.Generator) -> Tensor:
-    """Shared weights learn one stage from each image, all stages in turn."""
-    if not recipe.network.shared:
-        return torch.full((count,), index, device=generator.device)
-    first = torch.randint(recipe.degree, (), generator=generator, device=generator.device)
-    return (first + torch.arange(count, device=generator.device)) % recipe.degree
-
-
-def by_stage(recipe: Recipe, errors: Tensor, stage: Tensor) -> Tensor:
-    """The mean error of each stage that this network learns."""
-    if not recipe.network.shared:
-        return errors.mean(0, keepdim=True)
-    return (errors[:, None] * (stage[:, None] == torch.arange(recipe.degree, device=stage.device))).mean(
-        0
-    ) * recipe.degree
-
-
-def context_and_part(model: Model, index: int, images: Tensor, stage: Tensor) -> tuple[Tensor, Tensor]:
-    parts = model.grid.split(images)
-    if not model.recipe.network.shared:
-        return parts[:, :index], parts[:, index]
-    drawn = torch.arange(parts.shape[1] - 1, device=parts.device) < stage[:, None]
-    own = parts[torch.arange(len(parts), device=parts.device), stage]
-    return parts[:, :-1] * drawn[..., None, None, None], own

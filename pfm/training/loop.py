@@ -1,15 +1,14 @@
 """The training loop. Every random number derives from the step, so a resumed run ends as an unbroken one."""
 
-import logging
 import math
 import time
+from collections.abc import Callable
 from pathlib import Path
-from statistics import fmean
 
 import torch
 
+from pfm.data.batches import Batches, Images
 from pfm.data.dataset import Dataset
-from pfm.data.tensors import from_pixels
 from pfm.devices import Device
 from pfm.errors import DivergedError, StoppedError
 from pfm.flow.noise import derive_seed
@@ -17,40 +16,37 @@ from pfm.history import Point, append_history, rewrite_history
 from pfm.model.model import Model
 from pfm.progress import progress
 from pfm.settings.recipe import Training
-from pfm.training.batches import Batches
-from pfm.training.objective import Objective
+from pfm.training.objective import Batch, Objective
 from pfm.training.team import Team, stop_requests
-from pfm.training.update import Batch, Updater
-
-log = logging.getLogger(__name__)
+from pfm.training.update import Updater
 
 CHECKPOINT_SECONDS = 60
 VALIDATION_IMAGES = 512
 POINTS_PER_VALIDATION = 10
 
+# Is shown the averaged model at each point of the loss curve.
+Watcher = Callable[[Model], None]
+
 
 class Trainer:
-    """Trains in `folder`, where it keeps its checkpoints and its history."""
-
-    def __init__(
-        self, objective: Objective, data: Dataset, schedule: Training, seed: int, device: Device, folder: Path
-    ) -> None:
+    def __init__(self, objective: Objective, data: Dataset, schedule: Training, seed: int, device: Device) -> None:
         self.objective = objective.train().to(device.handle, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.schedule, self.seed, self.device, self.folder = schedule, seed, device, folder
+        self.schedule, self.seed, self.device = schedule, seed, device
         self.team = Team.join()
         self.generator = torch.Generator(device.handle)
         fitted, held_out = data.split()
-        self.batches = Batches(data.images[fitted], schedule.batch, schedule.flips, seed, device.handle)
-        self.validation = from_pixels(torch.from_numpy(data.images[held_out[:VALIDATION_IMAGES]]).to(device.handle))
+        images = Images(data, device.handle)
+        self.batches = Batches(images, fitted, schedule.batch, schedule.flips, seed)
+        self.validation = images[torch.from_numpy(held_out[:VALIDATION_IMAGES])]
         self.update = Updater(objective, schedule, device, self.team, self._batch(0))
         self.state = self.update.state
 
-    def run(self, name: str) -> Model:
-        """Returns the moving average of the weights."""
+    def run(self, name: str, folder: Path, watch: Watcher | None = None) -> Model:
+        """Keeps its checkpoints and its history in `folder`, and returns the moving average of the weights."""
         state, steps = self.state, self.schedule.steps
-        state.resume(self.folder)
+        state.resume(folder)
         if self.team.leads:
-            rewrite_history(self.folder, state.history)
+            rewrite_history(folder, state.history)
         interval = min(100, max(1, steps // 100))
         bar = progress(desc=name, total=steps, initial=state.step, unit="step", delay=0, disable=not self.team.leads)
         with bar, stop_requests() as stop, torch.random.fork_rng([]):
@@ -64,12 +60,15 @@ class Trainer:
                     stopping = self.team.any(stop.is_set())
                 stage_losses = self.team.total(torch.stack(losses).mean(0)).tolist()
                 state.seconds += time.monotonic() - started
-                self._record(
-                    stage_losses, validate=state.step % (interval * POINTS_PER_VALIDATION) == 0 or state.step == steps
-                )
-                bar.set_postfix(loss=f"{fmean(stage_losses):.4f}", refresh=False)
+                validate = state.step % (interval * POINTS_PER_VALIDATION) == 0 or state.step == steps
+                state.history.append(point := self._point(stage_losses, validate))
+                bar.set_postfix(loss=f"{point['loss']:.4f}", refresh=False)
+                if self.team.leads:
+                    append_history(folder, point)
+                if watch:
+                    watch(self.update.average.model)
                 if self.team.leads and (stopping or time.monotonic() - saved > CHECKPOINT_SECONDS):
-                    state.save(self.folder)
+                    state.save(folder)
                     saved = time.monotonic()
                 if stopping:
                     self.team.wait()
@@ -77,34 +76,42 @@ class Trainer:
         self._refuse_divergence(float(sum(weights.sum() for weights in self.update.averaged)))
         return self.update.average.model
 
+    def seconds_per_step(self) -> float:
+        """Takes real steps for a second or so, after one to warm up."""
+        float(self.update(self._batch(0)).sum())
+        started, steps = time.monotonic(), 0
+        while not self.team.any(time.monotonic() - started > 1):
+            self.state.step, steps = 0, steps + 1
+            self.update(self._batch(steps))
+        self.device.synchronize()
+        return (time.monotonic() - started) / steps
+
     def _batch(self, step: int) -> Batch:
         seed = derive_seed(self.seed, step, 1)
         self.generator.manual_seed(seed)
         # Dropout draws from the global generator.
         self.device.seed_global_generator(seed ^ (self.team.rank + 1))
-        return self.batches(step, self.generator), *self.objective.draw(self.schedule.batch, self.generator)
+        return self.objective.draw(*self.batches(step, self.generator), self.generator)
 
-    def _record(self, stage_losses: list[float], validate: bool) -> None:
+    def _point(self, stage_losses: list[float], validate: bool) -> Point:
         self._refuse_divergence(loss := sum(stage_losses) / len(stage_losses))
         state = self.state
         point: Point = {"step": state.step, "steps": self.schedule.steps, "seconds": state.seconds, "loss": loss}
         if len(stage_losses) > 1:
             point["stage_losses"] = stage_losses
-        if validate and len(self.validation) and self.team.leads:
+        if validate and len(self.validation[0]) and self.team.leads:
             point["validation_loss"] = self._validation_loss()
             self._refuse_divergence(point["validation_loss"])
-        state.history.append(point)
-        if self.team.leads:
-            append_history(self.folder, point)
+        return point
 
     @torch.no_grad()
     def _validation_loss(self) -> float:
         """Of the averaged weights, with the same noise every time."""
-        batch = self.validation, *self.objective.draw(len(self.validation), self.generator.manual_seed(0))
+        batch = self.objective.draw(*self.validation, self.generator.manual_seed(0))
         pieces = zip(*(tensor.split(self.update.micro_batch) for tensor in batch), strict=True)
         with self.device.autocast():
             total = sum(self.update.average(*piece)[1].mean() * len(piece[0]) for piece in pieces)
-        return float(total) / len(self.validation)
+        return float(total) / len(batch[0])
 
     def _refuse_divergence(self, value: float) -> None:
         if not math.isfinite(value):

@@ -1,40 +1,65 @@
-"""Training a stage, distilling it, and doing both for a whole model."""
+"""The two jobs that make a network: learning its flow, and distilling it."""
 
-import shutil
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+import torch
 
 from pfm.data.dataset import Dataset
 from pfm.devices import Device
-from pfm.errors import DivergedError, PfmError
-from pfm.files import array_digest, digest
+from pfm.errors import PfmError
 from pfm.flow.noise import derive_seed
-from pfm.history import read_history
 from pfm.model.model import Model
-from pfm.model.storage import ModelFile, merge_files
-from pfm.settings.recipe import Recipe
+from pfm.model.storage import ModelFile
+from pfm.settings.recipe import Recipe, Training
 from pfm.training.distillation import Distillation
 from pfm.training.flow_matching import FlowMatching
-from pfm.training.loop import Trainer
+from pfm.training.loop import Trainer, Watcher
 from pfm.training.team import Team
 
 
-def train_network(recipe: Recipe, index: int, data: Dataset, device: Device, folder: Path) -> ModelFile:
-    schedule = recipe.training.for_images(len(data.split()[0]))
-    objective = FlowMatching(Model(recipe.replace({"distillation.length": 0}), data.shape, [index]), index)
-    trainer = Trainer(objective, data, schedule, derive_seed(recipe.seed, index, 1), device, folder)
-    return trainer.run(recipe.network_name(index)).to_file()
+@dataclass(frozen=True)
+class Course:
+    """What a model learns, from what, and where."""
 
+    recipe: Recipe
+    data: Dataset
+    device: Device
+    start: ModelFile | None = None  # to train further
 
-def distill_network(
-    recipe: Recipe, index: int, teacher: ModelFile, data: Dataset, device: Device, folder: Path
-) -> ModelFile:
-    objective = Distillation(Model.from_file(teacher, [index]), index, recipe.distillation.teacher_steps)
-    schedule = recipe.distillation.after(recipe.training.for_images(len(data.split()[0])))
-    trainer = Trainer(objective, data, schedule, derive_seed(recipe.seed, index, 2), device, folder)
-    return replace(trainer.run(f"distilling {recipe.network_name(index)}").to_file(), recipe=recipe)
+    @property
+    def schedule(self) -> Training:
+        return self.recipe.training.for_images(len(self.data.split()[0]))
+
+    @property
+    def classes(self) -> dict[str, int]:
+        if self.recipe.labels and self.data.labels is None:
+            raise PfmError("labels: true needs labelled images: class subfolders, or an array 'labels'.")
+        if self.start is None:
+            return {} if self.recipe.labels is False else self.data.class_sizes()
+        if self.recipe.labels not in (None, bool(self.start.classes)):
+            raise PfmError("A model that is trained further cannot gain or lose its labels. Leave that setting out.")
+        # Without labels, all images are one new class.
+        return (self.data.class_sizes() or {"all": len(self.data.images)}) if self.start.classes else {}
+
+    def learner(self, index: int) -> Trainer:
+        model = Model(self.recipe.replace({"distillation.length": 0}), self.data.shape, [index], self.classes)
+        if self.start:
+            _take_over(model, self.start)
+        seed = derive_seed(self.recipe.seed, index, 1)
+        return Trainer(FlowMatching(model, index), self.data, self.schedule, seed, self.device)
+
+    def distiller(self, index: int, teacher: ModelFile) -> Trainer:
+        settings, seed = self.recipe.distillation, derive_seed(self.recipe.seed, index, 2)
+        objective = Distillation(Model.from_file(teacher, [index]), index, settings.teacher_steps)
+        return Trainer(objective, self.data, settings.after(self.schedule), seed, self.device)
+
+    def train(self, index: int, folder: Path, watch: Watcher | None = None) -> ModelFile:
+        return self.learner(index).run(self.recipe.network_name(index), folder, watch).to_file()
+
+    def distill(self, index: int, teacher: ModelFile, folder: Path) -> ModelFile:
+        student = self.distiller(index, teacher).run(f"distilling {self.recipe.network_name(index)}", folder)
+        return replace(student.to_file(), recipe=self.recipe)
 
 
 def save_once(file: ModelFile, path: Path) -> None:
@@ -45,34 +70,11 @@ def save_once(file: ModelFile, path: Path) -> None:
     team.wait()
 
 
-def train_to_file(recipe: Recipe, data: Dataset, device: Device, out: Path) -> dict[str, float] | None:
-    """Trains stage after stage beside `out`, in a folder named by the settings and the data, which a rerun finds."""
-    identity = digest([recipe.model_dump(mode="json", exclude={"sampling"}), array_digest(data.images)])
-    folder, team = out.with_name(f".{out.name}.{identity}.partial"), Team.join()
-    try:
-        with FileLock(folder / f"{team.rank}.lock", timeout=0):
-            merged = merge_files(
-                [_stage(recipe, index, data, device, folder) for index in range(recipe.network_count)], recipe
-            )
-            save_once(merged, out)
-    except Timeout:
-        raise PfmError(f"Another process is training {out}. Wait for it, or choose another name.") from None
-    except DivergedError:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    if not team.leads:
-        return None
-    seconds = sum(read_history(job)[-1]["seconds"] for job in folder.glob("*/"))
-    shutil.rmtree(folder)
-    return {"seconds": seconds}
-
-
-def _stage(recipe: Recipe, index: int, data: Dataset, device: Device, folder: Path) -> ModelFile:
-    trained, distilled = folder / f"train-{index}" / "model", folder / f"distill-{index}" / "model"
-    if not trained.exists():
-        save_once(train_network(recipe, index, data, device, trained.parent), trained)
-    if not recipe.distillation.length:
-        return ModelFile.load(trained)
-    if not distilled.exists():
-        save_once(distill_network(recipe, index, ModelFile.load(trained), data, device, distilled.parent), distilled)
-    return ModelFile.load(distilled)
+def _take_over(model: Model, start: ModelFile) -> None:
+    """A class keeps what was learned of it, by name, and a new one starts as the unlabelled images do."""
+    for name, own in model.networks.state_dict().items():
+        stored = torch.from_numpy(start.weights[name])
+        if name.endswith(".labels.weight"):
+            learned = dict(zip([*start.classes, None], stored, strict=True))
+            stored = torch.stack([learned.get(label, learned[None]) for label in [*model.classes, None]])
+        own.copy_(stored)

@@ -13,10 +13,11 @@ from pfm.devices import Device, largest_that_fits
 from pfm.errors import PfmError
 from pfm.settings.recipe import Training
 from pfm.training.checkpoint import State
-from pfm.training.objective import Objective
+from pfm.training.objective import Batch, Objective
 from pfm.training.team import Team
 
-Batch = tuple[Tensor, ...]
+# Numbers in the largest layer of one pass on a CPU.
+CPU_ACTIVATIONS = 2**24
 
 
 def learning_rate_factor(schedule: Training, step: int) -> float:
@@ -43,7 +44,11 @@ class Updater:
             loss.backward()
 
         self.micro_batch = min(schedule.micro_batch or schedule.batch, -(-schedule.batch // team.size))
-        if device.handle.type != "cpu":
+        if device.handle.type == "cpu":
+            # A CPU that runs out of memory is killed, not told.
+            largest = objective.model.network(objective.index).backbone.activation_size
+            self.micro_batch = min(self.micro_batch, max(1, CPU_ACTIVATIONS // largest))
+        else:
             reserved = [torch.empty_like(parameter) for parameter in 3 * self.live]  # for Adam and DDP
             self.micro_batch = largest_that_fits(rehearse, self.micro_batch)
             del reserved

@@ -3,10 +3,11 @@ import math
 import pytest
 import torch
 
-from pfm.flow.paths import lagrange
+from pfm.flow.paths import make_path
 from pfm.flow.solvers import path_grid, solve, warped_grid
 from pfm.settings.recipe import ADAPTIVE_SOLVERS
 
+lagrange = make_path("lagrange", 64)
 START = torch.ones(1, dtype=torch.float64)
 EXACT = math.exp(math.sin(1))
 

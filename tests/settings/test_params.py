@@ -65,3 +65,18 @@ def test_every_shipped_experiment_plans_with_its_weights_before_its_training(nam
 
 def test_the_paper_has_a_job_for_each_variant_and_stage():
     assert len(make_plan(SHIPPED, "paper").of_kind("train", "distill")) == 2 * (1 + 2 + 4 + 2 + 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a: " + "[" * 5000 + "]" * 5000, "levels deep"),
+        ("a: &a [*a]", "levels deep"),
+        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)), "aliases expanded"),
+        ("#" * 1_000_001, "larger than"),
+    ],
+    ids=["deep", "circular", "multiplying", "long"],
+)
+def test_files_past_the_limits_are_refused(text, message, expand):
+    with pytest.raises(PfmError, match=message):
+        expand(text)

@@ -5,17 +5,26 @@ import pytest
 import torch
 from helpers import TINY_NETWORKS, random_model, same_weights, tiny_recipe
 
+from pfm.data.batches import Batches, Images
 from pfm.data.dataset import Dataset
 from pfm.errors import DivergedError, StoppedError
 from pfm.history import read_history
 from pfm.model.sampler import load_sampler
 from pfm.model.storage import ModelFile
 from pfm.settings.recipe import Training
-from pfm.training.batches import Batches
 from pfm.training.checkpoint import checkpoints
-from pfm.training.flow_matching import FlowMatching, context_and_part
-from pfm.training.train import train_network, train_to_file
+from pfm.training.flow_matching import FlowMatching
+from pfm.training.train import Course
 from pfm.training.update import Updater, learning_rate_factor
+from pfm.training.whole import train_model
+
+
+def train_to_file(recipe, data, device, out):
+    train_model(Course(recipe, data, device), out)
+
+
+def train_network(recipe, index, data, device, folder):
+    return Course(recipe, data, device).train(index, folder)
 
 
 @pytest.fixture
@@ -102,7 +111,7 @@ def test_parts_learn_to_agree_with_each_other(changes, plain, tmp_path):
 def test_the_velocity_loss_does_not_reach_the_anchor():
     model = random_model(tiny_recipe(network={"shared": False}))
     objective = FlowMatching(model, 1)
-    _, velocity_loss = objective(torch.randn(4, 1, 16, 16), *objective.draw(4, torch.Generator()))
+    _, velocity_loss = objective(*objective.draw(torch.randn(4, 1, 16, 16), torch.zeros(4), torch.Generator()))
     velocity_loss.sum().backward()
     assert model.network(1).anchor.weight.grad is None
     assert model.network(1).encoder.read.weight.grad.any()
@@ -110,14 +119,15 @@ def test_the_velocity_loss_does_not_reach_the_anchor():
 
 def test_shared_weights_see_no_later_part():
     model, images = random_model(tiny_recipe(degree=4)), torch.rand(4, 1, 16, 16) + 1
-    earlier, part = context_and_part(model, 0, images, torch.arange(4))
+    earlier, part = FlowMatching(model, 0).context_and_part(images, torch.arange(4))
     assert (earlier != 0).flatten(2).any(2).sum(1).tolist() == [0, 1, 2, 3]
     assert torch.equal(part[2], images[2, :, 8:12])
 
 
 def test_each_epoch_shows_each_image_once():
-    batches = Batches(np.arange(10, dtype=np.uint8).reshape(10, 1, 1, 1), 4, False, 0, torch.device("cpu"))
-    seen = torch.cat([batches(step, torch.Generator()) for step in range(5)]).flatten()
+    images = Images(Dataset(np.arange(10, dtype=np.uint8).reshape(10, 1, 1, 1)), torch.device("cpu"))
+    batches = Batches(images, np.arange(10), 4, False, 0)
+    seen = torch.cat([batches(step, torch.Generator())[0] for step in range(5)]).flatten()
     assert len(seen[:10].unique()) == len(seen[10:].unique()) == 10
     assert not torch.equal(seen[:10], seen[10:])
 

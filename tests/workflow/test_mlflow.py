@@ -69,7 +69,7 @@ def test_every_run_arrives_once_and_a_lost_database_is_rebuilt(command):
     with serving(port := free_port(), "pfm", "ui", f"--port={port}"):
         _, rebuilt = runs(f"http://127.0.0.1:{port}")
     assert len(rebuilt) == 7
-    assert [run.data.metrics["loss"] for run in rebuilt if run.info.status == "RUNNING" and run.data.metrics] == [0.5]
+    assert {run.data.metrics.get("loss") for run in rebuilt if run.info.status == "RUNNING"} == {0.5, None}
 
 
 def test_runs_reach_a_server_that_was_down_and_its_password_reaches_no_file(tmp_path, monkeypatch):

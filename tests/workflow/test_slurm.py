@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,10 +10,13 @@ from pfm.history import read_history
 
 
 def slurm_answers():
-    return shutil.which("scontrol") and subprocess.run(["scontrol", "ping"], capture_output=True).returncode == 0
+    """Only the test cluster: a real one needs an account, and is shared."""
+    conf = Path("/etc/slurm/slurm.conf")
+    ours = conf.exists() and "ClusterName=pfm\n" in conf.read_text()
+    return ours and subprocess.run(["scontrol", "ping"], capture_output=True).returncode == 0
 
 
-@pytest.mark.skipif(not slurm_answers(), reason="no SLURM controller answers here; .ci/run starts one")
+@pytest.mark.skipif(not slurm_answers(), reason="the test SLURM is not running; .ci/run starts it")
 def test_the_workflow_survives_a_cancelled_training_job(new_study, command, tmp_path):
     set_variants({"linear": {"degree": 1}})
     edit({"storage": str(tmp_path / "scratch space"), "defaults.training.steps": 2000})
@@ -33,7 +35,8 @@ def test_the_workflow_survives_a_cancelled_training_job(new_study, command, tmp_
             shell("scancel", id)
             assert driver.wait(240) == 0
         finally:
-            driver.kill()
+            driver.terminate()
+            subprocess.run(["scancel", "--me"])
 
     assert states[job.label] == "running"
     assert "resuming from step" in store().log(job.id).read_text()

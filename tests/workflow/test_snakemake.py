@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -50,5 +49,4 @@ def test_a_study_made_from_the_wheel_plans_the_paper_for_slurm(tmp_path, monkeyp
     Path(".gitignore").write_text("mine")
     assert "kept your .gitignore" in shell("pfm", "init", ".")
     assert Path(".gitignore").read_text() == "mine"
-    profile = ["--profile", "slurm"] if shutil.which("sbatch") else ["--config", "experiment=paper"]
-    assert re.search(r"^train +26$", shell("snakemake", "-n", *profile), re.MULTILINE)
+    assert re.search(r"^train +26$", shell("snakemake", "-n", "--profile", "slurm"), re.MULTILINE)

@@ -25,8 +25,8 @@ for kind in CLUSTER_KINDS + LOGIN_NODE_KINDS:
         output:
             touch(f"{STAMPS}/{kind}/{{key}}"),
         localrule: kind in LOGIN_NODE_KINDS
-        # The driver gives up a job that stops getting further.
-        retries: 0 if kind in ESSENTIAL else 100_000
+        # The driver gives up a job that stops getting further. The Snakemake inside a cluster job must not retry.
+        retries: 100_000 if workflow.is_main_process and kind not in ESSENTIAL else 0
         threads: 1 if kind in LOGIN_NODE_KINDS else of_job(kind, lambda job: driver.threads(job, workflow.cores))
         resources:
             try_number=count_attempts(kind),
