@@ -53,8 +53,8 @@ experiments:
     training: {batch: 512}
     scoring: {features: [classifier, inception-tv], frontier: [1, 3, 5]}
     variants:
-      linear: {degree: 1, network: {width: 320, depth: 3}, training: {steps: 5000}, distillation: {length: 0.12}}
-      pfm: {degree: 4, partition: blocks, network: {width: 192}, training: {steps: 8600}}
+      linear: {degree: 1, network: {width: 320, depth: 3}, training: {steps: 4000}, distillation: {length: 0.12}}
+      pfm: {degree: 4, partition: blocks, network: {width: 192}, training: {steps: 6000}}
 
   fast-cifar10:
     description: The recipes of `fast` on CIFAR-10, first 20,000.
