@@ -69,7 +69,7 @@ experiments:
   # The paper fixes the data, the UNet, 8 epochs, 2,048 samples and FID. All else is our choice: TorchCFM's own.
   paper:
     description: >-
-      The paper's Table 2. Network sizes, optimizers and solvers are our choice, from TorchCFM's examples.
+      The paper's Tables 1 and 2. Network sizes, optimizers and solvers are our choice, from TorchCFM's examples.
       Literal rows use the paper's anchors and frame as printed.
     data: {source: mnist, channels: 3}
     network: {backbone: unet}
@@ -78,21 +78,69 @@ experiments:
     distillation: {length: 0}
     sampling: {solver: dopri5, tolerance: 1.0e-4}
     scoring: {features: [inception]}
+    complexity_side: 64
     variants:
-      linear: {degree: 1}
-      quadratic: {degree: 2}
-      quartic: {degree: 4}
+      linear: {degree: 1, published: {fid: 65.1961, ms_per_image: 31.32}}
+      quadratic: {degree: 2, published: {fid: 70.5654, ms_per_image: 35.04}}
+      quartic: {degree: 4, published: {fid: 65.8411, ms_per_image: 31.80}}
       quadratic-literal: {degree: 2, anchors: literal, frame: raw}
       quartic-literal: {degree: 4, anchors: literal, frame: raw}
       cifar10-linear: &cifar10
         degree: 1
         data: {source: cifar10}
-        network: {width: 128, depth: 2, multipliers: [1, 2, 2, 2], attention: [16], head_channels: 64, dropout: 0.1}
+        network: &cifar10-unet
+          {backbone: unet, width: 128, depth: 2, multipliers: [1, 2, 2, 2], attention: [16], head_channels: 64, dropout: 0.1}
         training: {lr: 2.0e-4, warmup: 5000, clip: 1, ema: 0.9999, flips: true}
       cifar10-quadratic: {<<: *cifar10, degree: 2}
       cifar10-quartic: {<<: *cifar10, degree: 4}
       cifar10-quadratic-literal: {<<: *cifar10, degree: 2, anchors: literal, frame: raw}
       cifar10-quartic-literal: {<<: *cifar10, degree: 4, anchors: literal, frame: raw}
+
+  ablation:
+    description: Paths on the half split, in both frames, and the paper's literal anchors, with small MLPs.
+    data: {source: mnist}
+    network: {shared: false, predict: velocity}
+    training: {steps: 2000, times: uniform}
+    degree: 2
+    scoring: {features: [classifier], split: validation}
+    grid:
+      frame: [anchor, raw]
+      path: [lagrange, chebyshev, straight, spline, trigonometric]
+    variants:
+      literal: {anchors: literal, frame: raw, path: lagrange}
+
+  search:
+    description: The paper's proposed search over divisions, with small MLPs.
+    data: {source: mnist}
+    network: {width: 192}
+    training: {steps: 3000}
+    scoring: {features: [classifier], split: validation, frontier: [1, 3, 5]}
+    grid:
+      partition: [rows, columns, blocks]
+      degree: [2, 4, 8, 16]
+      seeds: [0, 1]
+    variants:
+      linear: {degree: 1, network: {width: 256}, training: {steps: 2000}, seeds: [0, 1]}
+
+  cifar10-long:
+    description: TorchCFM's published CIFAR-10 recipe, beside our defaults on the same network. It takes days on a GPU.
+    data: {source: cifar10}
+    network: *cifar10-unet
+    training:
+      {steps: 400000, batch: 128, lr: 2.0e-4, betas: [0.9, 0.999], warmup: 5000, decay: 0, clip: 1, ema: 0.9999, flips: true}
+    scoring: {features: [inception], samples: 50000, split: all, snapshots: 4}
+    variants:
+      torchcfm:
+        degree: 1
+        training: {times: uniform, coupling: ot}
+        distillation: {length: 0}
+        sampling: {solver: dopri5, tolerance: 1.0e-5}
+        published: {fid: 3.5}
+      pfm:
+        partition: quadrants
+        network: {shared: true, predict: clean}
+        training: {batch: 512}  # a step sees one part of each image
+        sampling: {steps: 4}
 
   check:
     description: A minute's work that proves a new cluster. Its images are not meant to be good.

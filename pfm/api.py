@@ -110,7 +110,8 @@ def train(
         recipe, data = start.file.further(given, read_size(size)), load_images(images, (height, width), channels)
     recipe.check_shape(data.shape)
     chosen = _device(device)
-    return TrainedModel(train_model(Course(recipe, data, chosen, start and start.file), file, minutes), chosen)
+    course = Course(recipe, data, chosen, start.file if start else None)
+    return TrainedModel(train_model(course, file, minutes), chosen)
 
 
 def score(

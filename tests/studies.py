@@ -3,9 +3,11 @@
 import csv
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import yaml
 
+from pfm.report.figures import FIGURES
 from pfm.settings.experiment import Params
 from pfm.settings.reading import merge
 from pfm.study.changes import pending_jobs
@@ -63,9 +65,10 @@ def pending(*kinds):
     return sorted(job.label for job in jobs if not kinds or job.kind in kinds)
 
 
-def run_here(before_each_job=lambda job: None):
+def run_here(before_each_job=lambda job: None, figures=()):
     """The driver's and the jobs' own code, without Snakemake and a process for each job."""
-    with Driver(plan()) as driver:
+    wanted = {name: FIGURES[name] for name in figures}  # all would take most of the tests' time
+    with patch.dict(FIGURES, wanted, clear=True), Driver(plan()) as driver:
         driver.clear_the_way()
         register(driver.plan)
         for job in driver.plan.jobs.values():

@@ -80,7 +80,7 @@ def test_a_time_budget_becomes_steps_once(monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(StoppedError) as stopped:
         patch.setattr(Updater, "__call__", interrupted)
-        patch.setattr("pfm.training.loop.Trainer.seconds_per_step", lambda _: 0.01)
+        patch.setattr("pfm.training.loop.Trainer.seconds_per_step", lambda *_: 0.01)
         pfm.train(SHADES, 2, minutes=0.01, out="model.safetensors", **TINY)
     assert Image.open("model.preview.png").size == (8 * 4, 4 * 4)
     resumed = pfm.train(SHADES, 2, minutes=0.01, out="model.safetensors", **TINY)

@@ -27,7 +27,7 @@ def bench(
     as_json: JsonOption = False,
 ) -> None:
     """Time pfm beside TorchCFM and pytorch-fid. Run it on an idle machine."""
-    from pfm.report.table import figure, markdown_table
+    from pfm.report.table import markdown_table, with_figures
 
     wanted = set(parts or Part)
     files = {name: models.expanduser() / f"{name}.safetensors" for name in ("linear", "pfm")}
@@ -37,8 +37,7 @@ def bench(
     for title, rows in _measure(wanted, files, data, samples, rounds, device):
         tables[title] = rows
         if not as_json:
-            shown = [{key: figure(v) if isinstance(v, float | None) else v for key, v in row.items()} for row in rows]
-            print(f"## {title}\n\n{markdown_table(shown)}\n", flush=True)
+            print(f"## {title}\n\n{markdown_table(with_figures(rows))}\n", flush=True)
     if as_json:
         print(json.dumps(tables))
 
@@ -48,15 +47,16 @@ def _measure(
 ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     import torch
 
-    from pfm.bench import lead, partition, scale, scoring
+    from pfm.bench import lead, scale, scoring
     from pfm.data.sources import load_images
     from pfm.devices import start_device
+    from pfm.metrics.complexity import partition_speedups
     from pfm.model.storage import ModelFile
 
     device = start_device(device_name)
     yield "machine", [{"device": str(device), "torch": torch.__version__}]
     if Part.partition in wanted:
-        yield "partition", partition.partition_speedups(device, rounds)
+        yield "partition", partition_speedups(device, rounds)
     if Part.scale in wanted:
         yield "one image", scale.one_image(files["pfm"], device)
         yield "many images", scale.many_images(files["pfm"], device, (samples, round(samples / 2048 * 200_000)))

@@ -11,6 +11,7 @@ from pfm.data.large import take
 from pfm.errors import PfmError
 from pfm.metrics.distances import frechet_distance, kernel_distance
 from pfm.metrics.features import Extractor
+from pfm.metrics.neighbours import precision_and_recall
 from pfm.settings.experiment import distance_title
 
 # Below this many images, Fréchet's distance is mostly its own bias.
@@ -39,6 +40,7 @@ class Reference:
         return {
             "distance": frechet_distance(features, self.features),
             "kid": kernel_distance(features, self.features),
+            **precision_and_recall(features, self.features),
             "sample_count": len(samples),
             **self.facts,
             "note": " ".join(notes),
@@ -89,7 +91,8 @@ def describe(score: dict[str, Any]) -> str:
         else f"floor {score['floor']:.2f} from {score['floor_count']:,} real images"
     )
     return (
-        f"{distance_title(score['features'])} {score['distance']:.2f} ({floor}), KID {score['kid']:.4g}\n"
+        f"{distance_title(score['features'])} {score['distance']:.2f} ({floor}), KID {score['kid']:.4g}, "
+        f"precision {score['precision']:.2f}, recall {score['recall']:.2f}\n"
         f"{score['sample_count']:,} samples against {score['reference_count']:,} real images "
         f"(split: {score['reference_split']}). {score['note']}"
     ).strip()

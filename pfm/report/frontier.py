@@ -65,7 +65,7 @@ def speedups(results: Results) -> list[Speedup]:
     """Each variant against the first linear one on its data, at the worse of their default settings' distances."""
     found = []
     for outcome in results.succeeded:
-        linear = (o for o in results.succeeded if o.settings["degree"] == 1 and _comparable(o, outcome))
+        linear = (o for o in results.succeeded if o.settings["degree"] == 1 and o.is_comparable_with(outcome))
         if (baseline := next(linear, outcome)) is outcome or not (outcome.timing and baseline.timing):
             continue
         for features in [name for name in outcome.runs[0].scores if name in outcome.runs[0].frontiers]:
@@ -73,10 +73,3 @@ def speedups(results: Results) -> list[Speedup]:
             times = (time_to_reach(curve(side, features), distance) for side in (outcome, baseline))
             found.append(Speedup(outcome.name, baseline.name, features, distance, *times))
     return found
-
-
-def _comparable(a: Outcome, b: Outcome) -> bool:
-    same_scoring = all(
-        a.settings["scoring"][key] == b.settings["scoring"][key] for key in ("features", "samples", "split")
-    )
-    return same_scoring and a.settings["data"] == b.settings["data"]

@@ -9,13 +9,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pfm.report.figures import write_figures
 from pfm.report.frontier import speedups
 from pfm.report.results import Results
-from pfm.report.table import figure, footnotes, readable_rows, write_tables
+from pfm.report.table import complexity_note, figure, footnotes, readable_rows, variety_rows, with_figures, write_tables
 from pfm.settings.experiment import distance_title
 
 
 def write_report(results: Results, folder: Path) -> None:
     write_tables(results, folder)
-    pictures = {name: b64encode(file.read_bytes()).decode() for name, file in write_figures(results, folder).items()}
+    pictures = {
+        name: f"data:image/{file.suffix[1:]};base64,{b64encode(file.read_bytes()).decode()}"
+        for name, file in write_figures(results, folder).items()
+    }
     speedup_rows = [
         {
             "variant": speedup.variant,
@@ -33,6 +36,8 @@ def write_report(results: Results, folder: Path) -> None:
         rows=readable_rows(results),
         notes=footnotes(results),
         speedups=speedup_rows,
+        variety=variety_rows(results),
+        complexity=results.complexity and (complexity_note(results), with_figures(results.complexity["rows"])),
         pictures=pictures,
         settings={outcome.name: yaml.safe_dump(outcome.settings, sort_keys=False) for outcome in results.outcomes},
     )

@@ -10,8 +10,9 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from pfm.errors import PfmError, suggest
+from pfm.settings.grid import MAX_NAME, expand_grid
 from pfm.settings.reading import Count, Natural, Settings, check, merge, read_yaml
-from pfm.settings.recipe import Recipe, with_degree
+from pfm.settings.recipe import Positive, Recipe, with_degree
 
 MAX_SIDE = 1024
 
@@ -27,8 +28,10 @@ def distance_title(features: str) -> str:
 
 def _usable_name(name: str) -> str:
     """Names become file names, Snakemake patterns and spreadsheet cells."""
-    if not re.fullmatch(r"[^\W_][^/\\{}\x00-\x1f]{0,79}", name):
-        raise ValueError("a name starts with a letter or digit, has at most 80 characters, and has no / \\ { or }.")
+    if not re.fullmatch(r"[^\W_][^/\\{}\x00-\x1f]*", name) or len(name) > MAX_NAME:
+        raise ValueError(
+            f"a name starts with a letter or digit, has up to {MAX_NAME} characters, and no / \\ {{ or }}."
+        )
     return name
 
 
@@ -73,6 +76,14 @@ class Scoring(Settings):
     weights: dict[Literal["inception", "inception-tv"], str] = Field(default_factory=dict)
     frontier: Annotated[tuple[Count, ...], Listed] = ()
     frontier_features: Annotated[tuple[Features, ...], Listed] = ()
+    snapshots: Annotated[Natural, Field(le=50)] = 0
+
+
+class Published(Settings):
+    """Someone else's figures, to be shown beside ours."""
+
+    fid: Positive | None = None
+    ms_per_image: Positive | None = None
 
 
 class Variant(Recipe):
@@ -81,6 +92,7 @@ class Variant(Recipe):
     data: Data = Field(default_factory=Data)
     scoring: Scoring = Field(default_factory=Scoring)
     seeds: Annotated[tuple[Natural, ...], Listed, Field(min_length=1)] = (0,)
+    published: Published = Field(default_factory=Published)
 
     def recipe(self, seed: int) -> Recipe:
         return check(Recipe, self.model_dump(include=set(Recipe.model_fields)) | {"seed": seed})
@@ -88,7 +100,9 @@ class Variant(Recipe):
 
 class Outline(Settings):
     description: str = ""
-    variants: Annotated[dict[Name, Block], Field(min_length=1)]
+    variants: dict[Name, Block] = Field(default_factory=dict)
+    grid: Block = Field(default_factory=dict)
+    complexity_side: Annotated[Side, Field(multiple_of=16)] | None = None
 
 
 @dataclass(frozen=True)
@@ -96,6 +110,7 @@ class Experiment:
     name: str
     description: str
     variants: dict[str, Variant]
+    complexity_side: int | None
 
 
 class Params(Settings):
@@ -129,11 +144,15 @@ class Params(Settings):
                     f"{where}: unknown key '{key}'. {suggest(key, Outline.model_fields | Variant.model_fields)}"
                 )
         outline = check(Outline, {key: given[key] for key in given.keys() - shared.keys()}, where)
-        variants = {
-            variant: _check_variant(merge(self.defaults, shared, own), f"{where}.variants.{variant}")
-            for variant, own in outline.variants.items()
-        }
-        return Experiment(name, outline.description, variants)
+        variants: dict[str, Variant] = {}
+        for key, listed in (("variants", outline.variants), ("grid", expand_grid(outline.grid, f"{where}.grid"))):
+            for variant, own in listed.items():
+                if variant in variants:
+                    raise PfmError(f"{where}: the grid has a variant '{variant}' too. Rename yours.")
+                variants[variant] = _check_variant(merge(self.defaults, shared, own), f"{where}.{key}.{variant}")
+        if not variants:
+            raise PfmError(f"{where}: an experiment needs `variants` or a `grid`.")
+        return Experiment(name, outline.description, variants, outline.complexity_side)
 
 
 def _check_variant(given: Mapping[str, Any], where: str) -> Variant:

@@ -10,7 +10,7 @@ from pfm.errors import PfmError
 from pfm.plugins import is_plugin, known_or_plugin
 from pfm.settings.networks import Mlp, Network, network_schema
 from pfm.settings.partitions import check_partition, fixed_grid, grid_of, square_root_degree
-from pfm.settings.reading import Count, Natural, Settings, merge
+from pfm.settings.reading import Count, Natural, Settings, flatten, merge
 
 MAX_DEGREE = 256
 
@@ -18,7 +18,8 @@ Positive = Annotated[float, Field(gt=0)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Shape = tuple[int, int, int]  # channels, height, width
 
-PATHS = ("lagrange", "chebyshev", "straight", "spline", "trigonometric")
+STRAIGHT_AT_FIRST = ("lagrange", "chebyshev", "straight", "spline")
+PATHS = (*STRAIGHT_AT_FIRST, "trigonometric")
 FIXED_STEP_SOLVERS = ("euler", "multistep", "midpoint", "heun2", "heun3", "rk4")
 ADAPTIVE_SOLVERS = ("dopri5", "dopri8", "bosh3", "fehlberg2", "adaptive_heun")
 
@@ -37,6 +38,8 @@ class Training(Settings):
     compile: bool | None = None
     flips: bool = False
     times: Literal["uniform", "logit-normal"] = "logit-normal"
+    anchor_loss: Literal["likelihood", "divergence"] = "likelihood"
+    coupling: Literal["independent", "ot"] = "independent"
 
     def for_images(self, count: int) -> Self:
         """Turns epochs into steps."""
@@ -90,6 +93,8 @@ class Recipe(Settings):
             implied |= {"network.shared": False, "network.predict": "velocity", "distillation.length": 0}
         if given.get("anchors") == "literal":
             implied |= {"network.shared": False, "labels": False}
+        if flatten(given).get("training.coupling") == "ot":
+            implied["labels"] = False
         return merge(implied, given)
 
     @field_validator("network", mode="before")
@@ -103,6 +108,10 @@ class Recipe(Settings):
             raise ValueError(f"partition: {self.partition} does not have degree: {self.degree} parts. Leave one out.")
         if self.anchors == "literal" and self.labels is not False:
             raise ValueError("anchors: literal needs labels: false, as its networks see nothing but the state.")
+        if self.training.coupling == "ot" and (self.degree > 1 or self.labels is not False):
+            raise ValueError(
+                "training.coupling: ot needs degree: 1 and labels: false, as pairing ties noise to the context."
+            )
         if self.frame == "raw" and self.network.predict == "clean":
             raise ValueError("frame: raw needs network.predict: velocity, as the clean part does not give dψ/dt.")
         if self.network.shared and (self.frame == "raw" or self.anchors == "literal"):
@@ -138,6 +147,19 @@ class Recipe(Settings):
     def stage_steps(self) -> tuple[int, ...]:
         steps = self.sampling.steps or (2 if self.leaps else 8)
         return steps if isinstance(steps, tuple) else (steps,) * self.degree
+
+    def as_trained(self, index: int) -> Self:
+        """With one spelling for all that cannot affect this network's weights, so that variants share its job."""
+        same: dict[str, Any] = {"sampling": Sampling()}
+        first_alone = index == 0 and (self.degree == 1 or not self.network.shared)
+        if not is_plugin(self.partition):
+            same["partition"] = "{}x{}".format(*grid_of(self.partition, self.degree))
+        if first_alone:
+            same |= {"anchors": "learned", "training": self.training.model_copy(update={"anchor_loss": "likelihood"})}
+        uses_path = self.frame == "raw" or (self.training.anchor_loss == "divergence" and not first_alone)
+        if not uses_path or (first_alone and self.path in STRAIGHT_AT_FIRST):
+            same["path"] = "lagrange"
+        return self.model_copy(update=same)
 
     def check_shape(self, shape: Shape) -> None:
         if is_plugin(self.partition):

@@ -12,7 +12,7 @@ from pfm.history import read_history
 from pfm.settings.experiment import Params
 from pfm.study import publishing, versioning
 from pfm.study.changes import pending_jobs, refuse_silent_retraining
-from pfm.study.plan import RUNNING_PLAN, TRAINING_KINDS, Job, Plan, make_plan
+from pfm.study.plan import RUNNING_PLAN, TIMED_KINDS, TRAINING_KINDS, Job, Plan, make_plan
 from pfm.study.store import Store
 from pfm.tracking.follower import Follower
 
@@ -78,7 +78,7 @@ class Driver:
 
     def threads(self, job: Job, cores: int) -> int:
         """Jobs side by side use a CPU better than threads within one. Timing takes the whole machine."""
-        if job.kind == "timing":
+        if job.kind in TIMED_KINDS:
             return cores
         rivals = TRAINING_KINDS if job.kind in TRAINING_KINDS else ("samples", "score", "frontier", "reference")
         return max(1, cores // max(1, sum(id.partition("/")[0] in rivals for id in self.pending)))

@@ -10,6 +10,7 @@ DATA = "data.npz"
 MODEL = "model.safetensors"
 SAMPLES = "samples.npz"
 RESULT = "result.json"
+ARRAYS = "arrays.npz"
 
 
 def gather(plan: Plan, store: Store) -> Results:
@@ -17,13 +18,13 @@ def gather(plan: Plan, store: Store) -> Results:
     outcomes: dict[str, Outcome] = {}
     for run in plan.runs:
         outcome = outcomes.setdefault(run.variant, Outcome(run.variant, run.settings, timing.get(run.variant, {})))
-        jobs = [*run.training.values(), run.model, run.samples, *run.scores.values(), *run.frontiers.values()]
-        if unfinished := [id for id in jobs if not store.finished(id)]:
+        if unfinished := [id for id in run.jobs if not store.finished(id)]:
             outcome.failure = outcome.failure or store.failure(unfinished[0]) or "A job did not finish."
         else:
             outcome.runs.append(_run_result(run, store))
     data = {run.settings["data"]["source"]: store.folder(run.data) / DATA for run in plan.runs}
-    return Results(plan.experiment, plan.description, list(outcomes.values()), data)
+    complexity = next((read_result(store, job.id) for job in plan.of_kind("complexity")), {})
+    return Results(plan.experiment, plan.description, list(outcomes.values()), data, complexity)
 
 
 def _run_result(run: Run, store: Store) -> RunResult:
@@ -33,6 +34,9 @@ def _run_result(run: Run, store: Store) -> RunResult:
         histories={stage: read_history(store.folder(id)) for stage, id in run.training.items()},
         scores={features: read_result(store, id) for features, id in run.scores.items()},
         frontiers={features: read_result(store, id) for features, id in run.frontiers.items()},
+        inspection=read_result(store, run.inspection),
+        arrays=store.folder(run.inspection) / ARRAYS,
+        snapshots=read_result(store, run.snapshots) if run.snapshots else {},
     )
 
 

@@ -15,6 +15,7 @@ from pfm.settings.recipe import Recipe
 from pfm.study.source import source_of, source_of_plugins
 
 TRAINING_KINDS = ("train", "distill")
+TIMED_KINDS = ("complexity", "timing")
 # Jobs read their plan from here, so that editing params.yaml cannot change a run under way.
 RUNNING_PLAN = Path(".snakemake/pfm/plan.json")
 
@@ -54,6 +55,13 @@ class Run:
     samples: str
     scores: dict[str, str]
     frontiers: dict[str, str]
+    inspection: str
+    snapshots: str | None
+
+    @property
+    def jobs(self) -> list[str]:
+        judging = [*self.scores.values(), *self.frontiers.values(), self.inspection, self.snapshots]
+        return [*self.training.values(), self.model, self.samples, *filter(None, judging)]
 
 
 @dataclass
@@ -94,6 +102,10 @@ def make_plan(params: Params, name: str | None = None) -> Plan:
     for variant_name, variant in experiment.variants.items():
         for seed in variant.seeds:
             planner.run(variant_name, variant, seed, after=ready)
+    if experiment.complexity_side:
+        planner.add(
+            "complexity", "count and time Table 1", {"side": experiment.complexity_side}, after=planner.plan.jobs
+        )
     planner.timing_and_report()
     return planner.plan
 
@@ -151,26 +163,26 @@ class _Planner:
         label = f"{name} features of {Path(variant.data.source).name}"
         return weights | {"reference": self.add("reference", label, settings, weights | {"data": self.data(variant)})}
 
-    def training(self, title: str, recipe: Recipe, data: str, after: list[str]) -> dict[str, str]:
+    def training(self, title: str, recipe: Recipe, snapshots: int, data: str, after: list[str]) -> dict[str, str]:
         """Each network's training, and after all of those, each one's distillation."""
-        distilled = recipe.model_dump(mode="json", exclude={"sampling"})
-        learned = distilled | {"distillation": {"length": 0}}
         trains, distills = {}, {}
         for index in range(recipe.network_count):
-            name, own = recipe.network_name(index), {"index": index}
+            name, own = recipe.network_name(index), recipe.as_trained(index)
+            distilled = own.model_dump(mode="json", exclude={"sampling"}) | {"index": index}
+            learned = distilled | {"distillation": {"length": 0}, "snapshots": snapshots}
             label = f"train {title}, {name}"
-            trains[name] = self.add("train", label, learned | own, {"data": data}, after, plugins=recipe.plugins)
+            trains[name] = self.add("train", label, learned, {"data": data}, after, plugins=own.plugins)
             if recipe.distillation.length:
                 inputs = {"data": data, "teacher": trains[name]}
-                distills[f"{name} distilled"] = self.add("distill", f"distill {title}, {name}", distilled | own, inputs)
+                distills[f"{name} distilled"] = self.add("distill", f"distill {title}, {name}", distilled, inputs)
         return trains | distills
 
     def run(self, name: str, variant: Variant, seed: int, after: list[str]) -> None:
         title = name if len(variant.seeds) == 1 else f"{name} (seed {seed})"
         recipe, scoring, data = variant.recipe(seed), variant.scoring, self.data(variant)
         self.plan.plugins = sorted({*self.plan.plugins, *recipe.plugins})
-        training = self.training(title, recipe, data, after)
-        model = self.add("model", f"assemble {title}", recipe.model_dump(mode="json"), training)
+        training = self.training(title, recipe, scoring.snapshots, data, after)
+        model = self.add("model", f"assemble {title}", recipe.model_dump(mode="json"), training, plugins=recipe.plugins)
         draw = {"count": scoring.samples, "seed": scoring.seed}
         samples = self.add("samples", f"sample {title}", draw, {"model": model})
         scores: dict[str, str] = {}
@@ -182,10 +194,19 @@ class _Planner:
             inputs = self.judge(variant, features) | {"model": model}
             settings = draw | {"features": features, "steps": list(scoring.frontier)}
             frontiers[features] = self.add("frontier", f"frontier of {title}, {features}", settings, inputs)
+        inspection = self.add("inspection", f"inspect {title}", {}, {"model": model, "samples": samples, "data": data})
+        snapshots = None
+        if scoring.snapshots:
+            features = scoring.features[0]
+            inputs = self.judge(variant, features) | {"model": model} | training
+            scored = draw | {"features": features, "snapshots": scoring.snapshots}
+            snapshots = self.add("snapshots", f"score snapshots of {title}", scored, inputs)
         described = variant.model_dump(mode="json", exclude={"seeds": True, "scoring": {"weights"}})
         described["seed"] = seed
         described["data"]["source"] = Path(variant.data.source).name
-        self.plan.runs.append(Run(name, seed, described, data, training, model, samples, scores, frontiers))
+        self.plan.runs.append(
+            Run(name, seed, described, data, training, model, samples, scores, frontiers, inspection, snapshots)
+        )
 
     def timing_and_report(self) -> None:
         plan = self.plan

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 # Without these there is nothing to report, so their failure ends the run.
 ESSENTIAL = ("data", "weights", "report")
 # These make do with the variants that worked.
-SUMMARIES = ("timing", "report")
+SUMMARIES = ("complexity", "timing", "report")
 
 
 def run_job(plan: Plan, id: str, gpus: int = 0) -> None:

@@ -14,7 +14,7 @@ PACKAGE = Path(__file__).parent.parent
 _NETWORKS = ["flow/*.py", "nets/*.py", "model/stage.py", "data/tensors.py"]
 _TRAINING = [*_NETWORKS, "data/batches.py", "training/objective.py", "training/update.py", "training/loop.py"]
 _SAMPLING = [*_NETWORKS, "model/model.py", "model/request.py"]
-_SCORING = ["metrics/features.py", "metrics/inception.py", "metrics/distances.py", "metrics/score.py"]
+_SCORING = [f"metrics/{name}.py" for name in ("features", "inception", "distances", "neighbours", "score")]
 DECIDED_BY = {
     "data": [
         "data/dataset.py",
@@ -33,6 +33,9 @@ DECIDED_BY = {
     "samples": [*_SAMPLING, "model/sampler.py"],
     "score": _SCORING,
     "frontier": [*_SAMPLING, "model/sampler.py", *_SCORING],
+    "inspection": [*_SAMPLING, "model/inspection.py", "metrics/neighbours.py"],
+    "snapshots": [*_SAMPLING, "model/sampler.py", "training/snapshots.py", *_SCORING],
+    "complexity": [*_SAMPLING, "model/sampler.py", "metrics/timing.py", "metrics/complexity.py"],
     "timing": [*_SAMPLING, "model/sampler.py", "metrics/timing.py"],
     "report": ["report/*.*", "data/grids.py", "study/outcomes.py"],
 }

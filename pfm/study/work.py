@@ -14,7 +14,7 @@ from pfm.files import read_json, write_json
 from pfm.model.storage import ModelFile, merge_files
 from pfm.settings.reading import check
 from pfm.settings.recipe import Recipe
-from pfm.study.outcomes import DATA, MODEL, RESULT, SAMPLES, gather
+from pfm.study.outcomes import ARRAYS, DATA, MODEL, RESULT, SAMPLES, gather
 from pfm.study.plan import Job, Plan
 from pfm.study.store import Store
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 WEIGHTS = "weights"
 FEATURES = "features.safetensors"
+DIVERGENCE_IMAGES = 256
 
 
 @dataclass
@@ -82,7 +83,7 @@ class Task:
 
     @property
     def recipe(self) -> Recipe:
-        return check(Recipe, {key: value for key, value in self.job.settings.items() if key != "index"})
+        return check(Recipe, {key: value for key, value in self.job.settings.items() if key in Recipe.model_fields})
 
 
 def data(task: Task) -> None:
@@ -118,10 +119,11 @@ def reference(task: Task) -> None:
 
 
 def train(task: Task) -> None:
+    from pfm.training.snapshots import Snapshots
     from pfm.training.train import Course, save_once
 
-    course = Course(task.recipe, task.data, task.device)
-    save_once(course.train(task.job.settings["index"], task.out), task.out / MODEL)
+    course, settings = Course(task.recipe, task.data, task.device), task.job.settings
+    save_once(course.train(settings["index"], task.out, Snapshots(task.out, settings["snapshots"])), task.out / MODEL)
 
 
 def distill(task: Task) -> None:
@@ -155,6 +157,51 @@ def frontier(task: Task) -> None:
         images = task.sampler("model", steps).sample(settings["count"], settings["seed"])
         distances[steps] = task.reference.distance(images, task.extractor)
     write_json(task.out / RESULT, distances)
+
+
+def inspection(task: Task) -> None:
+    import numpy as np
+
+    from pfm.data.tensors import in_batches
+    from pfm.metrics.neighbours import check_copying
+    from pfm.model.inspection import mean_divergence, trace
+    from pfm.model.model import Model
+
+    data, device = task.data, task.device.handle
+    inspected = Model.from_file(task.model("model")).to(device)
+    drawn = load_images(task.input("samples") / SAMPLES).images
+    figures, arrays = check_copying(drawn, data, inspected.recipe.training.flips, device)
+    fitted, held_out = data.split()
+    real = data.images[np.concatenate([held_out, fitted])[:DIVERGENCE_IMAGES]]
+    shares = [mean_divergence(inspected, batch) * len(batch) for batch in in_batches(real, 16, device)]
+    write_json(task.out / RESULT, figures | {"divergence": sum(shares) / len(real)})
+    np.savez_compressed(task.out / ARRAYS, allow_pickle=False, **arrays, **trace(inspected, device))
+
+
+def snapshots(task: Task) -> None:
+    from pfm.model.model import Model
+    from pfm.model.sampler import Sampler
+    from pfm.training.snapshots import Snapshots
+
+    settings, recipe = task.job.settings, task.model("model").recipe
+    if recipe.distillation.length:  # which comes after the snapshots
+        recipe = recipe.replace({"distillation.length": 0, "sampling.steps": None})
+    stages = [Snapshots(task.input(recipe.network_name(n)), settings["snapshots"]) for n in range(recipe.network_count)]
+    points = []
+    for number in sorted(stages[0].seconds()):
+        file = merge_files([ModelFile.load(stage.file(number), task.plan.plugins) for stage in stages], recipe)
+        images = Sampler(Model.from_file(file), task.device).sample(settings["count"], settings["seed"])
+        seconds = sum(stage.seconds()[number] for stage in stages)
+        points.append([seconds, task.reference.distance(images, task.extractor)])
+    write_json(task.out / RESULT, {settings["features"]: points})
+
+
+def complexity(task: Task) -> None:
+    from pfm.metrics.complexity import partition_speedups
+
+    side = task.job.settings["side"]
+    rows = partition_speedups(task.device, side=side)
+    write_json(task.out / RESULT, {"side": side, "device": str(task.device), "rows": rows})
 
 
 def timing(task: Task) -> None:
@@ -200,6 +247,9 @@ WORK: dict[str, Callable[[Task], None]] = {
         samples,
         score,
         frontier,
+        inspection,
+        snapshots,
+        complexity,
         timing,
         report,
     )

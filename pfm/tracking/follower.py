@@ -8,7 +8,7 @@ from contextlib import suppress
 from select import select
 
 from pfm.errors import PfmError
-from pfm.study.plan import Plan
+from pfm.study.plan import TIMED_KINDS, Plan
 from pfm.study.store import Store
 from pfm.tracking.records import register, team_server
 
@@ -54,8 +54,8 @@ def follow(plan: Plan) -> None:
     store = Store(plan.storage)
     mirror = Mirror(store)
     while not select([sys.stdin], [], [], POLL_SECONDS)[0]:
-        # The timing job must have the machine to itself.
-        if not store.is_locked(plan.timing.id):
+        # A job that measures time must have the machine to itself.
+        if not any(store.is_locked(job.id) for job in plan.of_kind(*TIMED_KINDS)):
             with suppress(PfmError):
                 mirror.update()
     deadline = time.monotonic() + (PATIENCE_SECONDS if team_server() else 0)

@@ -13,6 +13,7 @@ from pfm.data.grids import image_grid
 from pfm.errors import PfmError
 from pfm.files import digest, file_digest
 from pfm.history import read_history
+from pfm.report.results import MEASURES
 from pfm.settings.experiment import Params
 from pfm.study.outcomes import DATA, SAMPLES, read_result
 from pfm.study.plan import make_plan
@@ -146,7 +147,8 @@ class Mirror:
         timing = read_result(store, record["timing"]).get(record["variant"], {}).get("default", {})
         values = {name: timing.get(name) for name in ("ms_per_image", "evaluations")}
         for features, job in record["scores"].items():
-            values |= {f"{features}_{name}": read_result(store, job).get(name) for name in ("distance", "kid", "floor")}
+            score = read_result(store, job)
+            values |= {f"{features}_{name}": score.get(name) for name in (*MEASURES, "floor")}
         now = int(time.time() * 1000)
         metrics = [
             Metric(name, value, now, 0)

@@ -25,7 +25,7 @@ VALIDATION_IMAGES = 512
 POINTS_PER_VALIDATION = 10
 
 # Is shown the averaged model at each point of the loss curve.
-Watcher = Callable[[Model], None]
+Watcher = Callable[[Model, Point], None]
 
 
 class Trainer:
@@ -65,8 +65,8 @@ class Trainer:
                 bar.set_postfix(loss=f"{point['loss']:.4f}", refresh=False)
                 if self.team.leads:
                     append_history(folder, point)
-                if watch:
-                    watch(self.update.average.model)
+                if watch and self.team.leads:
+                    watch(self.update.average.model, point)
                 if self.team.leads and (stopping or time.monotonic() - saved > CHECKPOINT_SECONDS):
                     state.save(folder)
                     saved = time.monotonic()
@@ -76,14 +76,14 @@ class Trainer:
         self._refuse_divergence(float(sum(weights.sum() for weights in self.update.averaged)))
         return self.update.average.model
 
-    def seconds_per_step(self) -> float:
-        """Takes real steps for a second or so, after one to warm up."""
-        float(self.update(self._batch(0)).sum())
-        started, steps = time.monotonic(), 0
-        while not self.team.any(time.monotonic() - started > 1):
-            self.state.step, steps = 0, steps + 1
-            self.update(self._batch(steps))
-        self.device.synchronize()
+    def seconds_per_step(self, seconds: float) -> float:
+        """Takes real steps for this long. The first half is a warm-up, and is not counted."""
+        for _ in range(2):
+            started, steps = time.monotonic(), 0
+            while not steps or not self.team.any(time.monotonic() - started > seconds / 2):
+                self.state.step, steps = 0, steps + 1
+                self.update(self._batch(steps))
+            self.device.synchronize()
         return (time.monotonic() - started) / steps
 
     def _batch(self, step: int) -> Batch:

@@ -11,6 +11,7 @@ from pfm.data.tensors import to_pixels
 from pfm.devices import Device
 from pfm.files import atomic
 from pfm.flow.noise import image_noise
+from pfm.history import Point
 from pfm.model.model import Model
 from pfm.model.storage import ModelFile, merge_files
 
@@ -25,7 +26,7 @@ class Preview:
         self.finished: list[ModelFile] = []  # the networks before the one in training
         self._due = 0.0
 
-    def __call__(self, training: Model) -> None:
+    def __call__(self, training: Model, _: Point) -> None:
         if (started := time.monotonic()) > self._due:
             undistilled = [replace(file, weights=_without_leaps(file)) for file in self.finished]
             self.draw(merge_files([*undistilled, training.to_file()], training.recipe))

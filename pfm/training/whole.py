@@ -18,8 +18,10 @@ from pfm.training.train import Course, save_once
 
 log = logging.getLogger(__name__)
 
-# Of a time budget. The rest is for start-up, validation, checkpoints and previews.
-TRAINING_SHARE = 0.9
+# Of a time budget. The rest is for start-up, timing some steps, validation, checkpoints and previews.
+TRAINING_SHARE = 0.87
+PROBE_SHARE = 0.025
+MAX_PROBE_SECONDS = 20
 
 
 def train_model(course: Course, out: Path | None = None, minutes: float | None = None) -> ModelFile:
@@ -80,10 +82,11 @@ def _within(minutes: float, course: Course, record: Path) -> Course:
     if not record.exists():
         trial, middle = with_steps(1), recipe.network_count // 2
         learner = trial.learner(middle)
-        seconds = learner.seconds_per_step()
+        probe = min(MAX_PROBE_SECONDS, PROBE_SHARE * 60 * minutes)
+        seconds = learner.seconds_per_step(probe)
         if recipe.distillation.length:
             distiller = trial.distiller(middle, learner.objective.model.to_file())
-            seconds += recipe.distillation.length * distiller.seconds_per_step()
+            seconds += recipe.distillation.length * distiller.seconds_per_step(probe / 2)
         if team.leads:
             write_json(record, max(1, round(TRAINING_SHARE * 60 * minutes / seconds / recipe.network_count)))
         team.wait()

@@ -3,9 +3,10 @@ from dataclasses import replace
 import pytest
 from helpers import random_model, tiny_recipe
 
-from pfm.bench import lead, partition, peer, scale
+from pfm.bench import lead, peer, scale
 from pfm.data.dataset import Dataset
 from pfm.data.pixels import resize
+from pfm.metrics import complexity
 
 
 def test_the_lead_over_the_peer_is_the_product_of_its_factors(digits, plain, tmp_path, monkeypatch):
@@ -23,11 +24,10 @@ def test_the_lead_over_the_peer_is_the_product_of_its_factors(digits, plain, tmp
 
 
 def test_strips_save_the_transformers_flops_and_not_the_unets(plain, monkeypatch):
-    monkeypatch.setattr(partition, "DEGREES", (1, 4))
-    monkeypatch.setattr(partition, "STEPS", 1)
-    saved = {
-        row["network"]: row["in FLOPs"] for row in partition.partition_speedups(plain, 1, side=32) if row["k"] == 4
-    }
+    monkeypatch.setattr(complexity, "DEGREES", (1,))
+    monkeypatch.setattr(complexity, "STEPS", 1)
+    rows = complexity.partition_speedups(plain, 1, side=32)
+    saved = {row["network"]: row["in FLOPs"] for row in rows if row["k"] == "4 (√d)"}
     assert 2.5 < saved["transformer, a token a pixel"] < 4
     assert 1 < saved["UNet"] < 1.1
 

@@ -21,12 +21,11 @@ def outcome(name, degree, ms_per_step, default_steps):
     """Its distance is 100 / steps."""
     steps = {"1": 1, "8": 8, "default": default_steps}
     settings = {"degree": degree, "data": {}, "scoring": {"features": ["classifier"], "samples": 9, "split": None}}
-    run = RunResult(
-        0, None, {}, {"classifier": {"distance": 100 / default_steps}}, {"classifier": {"1": 100, "8": 12.5}}
-    )
+    scores, frontiers = {"classifier": {"distance": 100 / default_steps}}, {"classifier": {"1": 100, "8": 12.5}}
+    run = RunResult(0, None, {}, scores, frontiers, {}, None, {})
     return Outcome(name, settings, {key: {"ms_per_image": ms_per_step * n} for key, n in steps.items()}, [run])
 
 
 def test_a_baseline_with_more_steps_than_it_needs_does_not_inflate_the_speedup():
-    (speedup,) = speedups(Results("", "", [outcome("linear", 1, 3, 8), outcome("quartic", 4, 1, 2)], {}))
+    (speedup,) = speedups(Results("", "", [outcome("linear", 1, 3, 8), outcome("quartic", 4, 1, 2)], {}, {}))
     assert (speedup.distance, speedup.ratio) == pytest.approx((50, 3))

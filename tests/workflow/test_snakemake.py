@@ -8,6 +8,7 @@ import pytest
 from studies import edit, set_variants, shell, table, trained
 
 from pfm.model.storage import ModelFile
+from pfm.report.figures import FIGURES
 
 
 def test_the_real_workflow_in_miniature(new_study):
@@ -18,7 +19,8 @@ def test_the_real_workflow_in_miniature(new_study):
     assert (good["degree"], good["evaluations"], wild["status"]) == ("2", "4", "failed")
     assert ModelFile.load(Path("results/mini/models/it's $HOME.safetensors")).recipe.degree == 2
     sources = re.findall(r'(?:src|href)="(.{5})', Path("results/mini/report.html").read_text("utf-8"))
-    assert len(sources) >= 3 and set(sources) == {"data:"}
+    assert all(Path(f"results/mini/{name}.pdf").exists() for name in FIGURES if name != "snapshots")
+    assert len(sources) == 8 and set(sources) == {"data:"}
 
 
 def test_a_finished_study_has_nothing_to_do_whatever_its_timestamps(finished_study):
