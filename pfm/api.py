@@ -126,7 +126,7 @@ def score(
 ) -> dict[str, Any]:
     """The `distance`, the `kid` and the `floor`, with all that they depend on. docs/scores.md explains them."""
     from pfm.metrics.features import Extractor, find_weights
-    from pfm.metrics.score import build_reference
+    from pfm.metrics.score import build_reference, with_copying
 
     for what, name, known in (("features", features, FEATURES), ("split", split or "all", SPLITS)):
         if name not in known:
@@ -134,7 +134,8 @@ def score(
     (drawn, real), chosen = load_pair(samples, reference, read_size(size)), _device(device)
     extractor = Extractor(features, find_weights(features, real, chosen, Path(weights) if weights else None), chosen)
     split = split or ("all" if real.test_images is None else "test")
-    return build_reference(real, extractor, len(drawn), split).score(drawn, extractor)
+    result = build_reference(real, extractor, len(drawn), split).score(drawn, extractor)
+    return with_copying(result, drawn, real, chosen)
 
 
 def _device(given: str | Device) -> Device:

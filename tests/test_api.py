@@ -93,6 +93,11 @@ def test_the_smallest_budget_gives_a_step():
     assert pfm.train(SHADES, 2, minutes=1e-4, **TINY).settings.training.steps >= 1
 
 
+def test_a_score_says_when_its_samples_are_copies(digits):
+    result = pfm.score(digits.images[digits.split()[0][:50]], digits, "classifier")
+    assert result["copies"] == 1 and "100% of the samples copy" in result["note"]
+
+
 def test_saving_never_overwrites_unasked(shades):
     shades.save("model")
     with pytest.raises(pfm.PfmError, match="already exists"):

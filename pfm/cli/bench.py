@@ -13,7 +13,7 @@ from pfm.errors import PfmError
 
 app = Typer()
 
-Part = StrEnum("Part", ["sampling", "training", "partition", "scoring", "scale"])
+Part = StrEnum("Part", ["sampling", "training", "partition", "scoring", "scale", "data"])
 
 
 @app.command()
@@ -21,7 +21,7 @@ def bench(
     parts: Annotated[list[Part] | None, Argument(help="By default all.")] = None,
     models: Annotated[Path, Option(help="Holds pfm.safetensors and linear.safetensors.")] = Path("results/fast/models"),
     data: Annotated[str, Option(help="What those models learned. It needs labels and a test split.")] = "mnist",
-    samples: Annotated[int, Option(min=2, help="Images for each score.")] = 2048,
+    samples: Annotated[int, Option(min=2, help="Images for each score. Other counts scale with it.")] = 2048,
     rounds: Annotated[int, Option(min=1, help="Timed turns for each contender.")] = 5,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
@@ -31,7 +31,7 @@ def bench(
 
     wanted = set(parts or Part)
     files = {name: models.expanduser() / f"{name}.safetensors" for name in ("linear", "pfm")}
-    if wanted - {Part.partition, Part.scoring} and not all(file.is_file() for file in files.values()):
+    if wanted & {Part.sampling, Part.training, Part.scale} and not all(file.is_file() for file in files.values()):
         raise PfmError(f"{models} lacks the models to time. Make them with `snakemake --config experiment=fast`.")
     tables = {}
     for title, rows in _measure(wanted, files, data, samples, rounds, device):
@@ -47,7 +47,7 @@ def _measure(
 ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     import torch
 
-    from pfm.bench import lead, scale, scoring
+    from pfm.bench import lead, preparing, scale, scoring
     from pfm.data.sources import load_images
     from pfm.devices import start_device
     from pfm.metrics.complexity import partition_speedups
@@ -57,10 +57,14 @@ def _measure(
     yield "machine", [{"device": str(device), "torch": torch.__version__}]
     if Part.partition in wanted:
         yield "partition", partition_speedups(device, rounds)
+    few_and_many = round(samples / 2048 * 20_000), round(samples / 2048 * 200_000)
+    if Part.data in wanted:
+        yield "camera JPEGs", preparing.compare_preparing(max(2, samples // 64), rounds)
+        yield "large data", preparing.large_data(few_and_many)
     if Part.scale in wanted:
         yield "one image", scale.one_image(files["pfm"], device)
-        yield "many images", scale.many_images(files["pfm"], device, (samples, round(samples / 2048 * 200_000)))
-    if wanted <= {Part.partition, Part.scale}:
+        yield "many images", scale.many_images(files["pfm"], device, (samples, few_and_many[1]))
+    if wanted <= {Part.partition, Part.scale, Part.data}:
         return
     data = load_images(source, (32, 32))
     if Part.scoring in wanted:

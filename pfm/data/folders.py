@@ -65,12 +65,16 @@ def collect_pictures(pictures: Iterable[np.ndarray], names: Sequence[object]) ->
     return map_rows(lambda rows: rows[..., :1], images) if grey else images
 
 
+def worker_count() -> int:
+    return min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
 def _decoded(files: list[Path], size: Size | None) -> Iterator[np.ndarray]:
     def read(group: list[Path]) -> list[np.ndarray]:
         return [_read_picture(file, size) for file in group]
 
     # Pillow releases the interpreter while it decodes. Files go out in groups, so that tiny ones are not all overhead.
-    workers = min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    workers = worker_count()
     step = max(1, min(16, len(files) // (8 * workers)))
     with ThreadPoolExecutor(workers) as pool:
         for group in pool.map(read, (files[start : start + step] for start in range(0, len(files), step))):

@@ -52,7 +52,7 @@ def check_copying(
     distances, indices = nearest(samples)
     closeness = distances[:, 0] / distances[:, -1].clip(min=1e-6)
     figures = {"copies": float((closeness < COPY_CLOSENESS).mean())}
-    if len(held_out) and (usual := np.median(nearest(take(data.images, held_out[:ROWS]))[0][:, 0])):
+    if len(held_out) and (usual := np.median(nearest(take(data.images, held_out[: min(ROWS, len(samples))]))[0][:, 0])):
         figures["nearest_ratio"] = float(np.median(distances[:, 0]) / usual)
     closest = closeness.argsort()[:SHOWN]
     pairs = np.concatenate([samples[closest], data.images[indices[closest, 0]]])

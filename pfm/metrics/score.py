@@ -8,14 +8,16 @@ from torch import Tensor
 
 from pfm.data.dataset import Dataset
 from pfm.data.large import take
+from pfm.devices import Device
 from pfm.errors import PfmError
 from pfm.metrics.distances import frechet_distance, kernel_distance
 from pfm.metrics.features import Extractor
-from pfm.metrics.neighbours import precision_and_recall
-from pfm.settings.experiment import distance_title
+from pfm.metrics.neighbours import check_copying, precision_and_recall
+from pfm.settings.experiment import MANY_COPIES, distance_title
 
 # Below this many images, Fréchet's distance is mostly its own bias.
 ENOUGH = 1000
+CHECKED_FOR_COPYING = 256
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,15 @@ def _outside_and_inside(data: Dataset, count: int, split: str) -> tuple[np.ndarr
     if data.test_images is None:
         raise PfmError("This data has no test split. Choose the split 'train', 'validation' or 'all'.")
     return take(data.images, np.concatenate([fitted, held_out])[:count]), data.test_images
+
+
+def with_copying(score: dict[str, Any], samples: np.ndarray, data: Dataset, device: Device) -> dict[str, Any]:
+    """A model that has learned its images by heart scores well, so the score says how many it copies."""
+    figures, _ = check_copying(samples[:: -(-len(samples) // CHECKED_FOR_COPYING)], data, True, device.handle)
+    if figures["copies"] > MANY_COPIES:
+        remark = f"{figures['copies']:.0%} of the samples copy a real image, which flatters the score."
+        score = score | {"note": f"{score['note']} {remark}".strip()}
+    return score | figures
 
 
 def describe(score: dict[str, Any]) -> str:

@@ -10,14 +10,13 @@ from tabulate import tabulate
 
 from pfm.report.results import MEASURES, Outcome, Results
 from pfm.report.statistics import interval, ties
-from pfm.settings.experiment import distance_title
+from pfm.settings.experiment import MANY_COPIES, distance_title
 
 Row = dict[str, Any]
 
 MARKDOWN_ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in "\\|*_`<[$&~"})
 LATEX_SYMBOLS = str.maketrans({"±": r"$\pm$", "–": "--", "∞": r"$\infty$", "×": r"$\times$", "√": r"$\surd$"})
 PUBLISHED = {"published_fid": "published FID", "published_ms_per_image": "published ms per image"}
-MANY_COPIES = 0.03  # a few real images are nearly copies of others too
 COUNTS = ("reference_split", "sample_count", "reference_count", "floor_count")
 
 

@@ -15,6 +15,8 @@ from pfm.settings.reading import Count, Natural, Settings, check, merge, read_ya
 from pfm.settings.recipe import Positive, Recipe, with_degree
 
 MAX_SIDE = 1024
+# The share of copies that a score remarks on. A few real images are nearly copies of others too.
+MANY_COPIES = 0.03
 
 Features = Literal["inception", "inception-tv", "classifier"]
 Split = Literal["test", "train", "validation", "all"]

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from helpers import random_model, tiny_recipe
 
-from pfm.bench import lead, peer, scale
+from pfm.bench import lead, peer, preparing, scale
 from pfm.data.dataset import Dataset
 from pfm.data.pixels import resize
 from pfm.metrics import complexity
@@ -36,3 +36,9 @@ def test_a_commands_time_and_memory_are_read(plain, tmp_path):
     random_model(tiny_recipe()).to_file().save(tmp_path / "model")
     (row,) = scale.many_images(tmp_path / "model", plain, (8,))
     assert row["images"] == 8 and row["ms_per_image"] > 0 and row["peak MB"] > 10
+
+
+def test_both_readers_take_the_same_photographs(monkeypatch):
+    monkeypatch.setattr(preparing, "CAMERA", (60, 80))
+    theirs, ours = preparing.compare_preparing(3, rounds=1)
+    assert ours["times faster"] == pytest.approx(theirs["ms_per_image"] / ours["ms_per_image"])
