@@ -42,29 +42,40 @@ experiments:
     sampling: {steps: 4}
     scoring: {features: [classifier, inception-tv], frontier: [2, 3, 6]}
     variants:
-      linear: {degree: 1, training: {steps: 1500}}
+      linear: {degree: 1, training: {steps: 2150}}
       quadratic: {degree: 2, training: {steps: 3000}}
       quartic: {degree: 4, training: {steps: 5200}}
 
   fast:
     description: The best linear recipe against the best polynomial one, trained equally long.
     data: {source: mnist}
+    network: {width: 320, depth: 3}
+    training: {batch: 512}
+    distillation: {length: 0.15}
+    scoring: {features: [classifier, inception-tv], frontier: [1, 3, 5]}
+    variants:
+      linear: {degree: 1, training: {steps: 7300}}
+      pfm: {degree: 2, training: {steps: 8600}}
+
+  seeds-mnist:
+    description: Linear against quadrants in a few minutes of training, over three seeds.
+    data: {source: mnist}
     seeds: [0, 1, 2]
     training: {batch: 512}
     scoring: {features: [classifier, inception-tv], frontier: [1, 3, 5]}
     variants:
       linear: {degree: 1, network: {width: 320, depth: 3}, training: {steps: 4000}, distillation: {length: 0.12}}
-      pfm: {degree: 4, partition: blocks, network: {width: 192}, training: {steps: 6000}}
+      pfm: {partition: quadrants, network: {width: 192}, training: {steps: 6000}}
 
-  fast-cifar10:
-    description: The recipes of `fast` on CIFAR-10, first 20,000.
+  seeds-cifar10:
+    description: The same two recipes on the first 20,000 images of CIFAR-10.
     data: {source: cifar10, first: 20000}
     seeds: [0, 1, 2]
     training: {flips: true}
-    scoring: {features: [classifier, inception-tv], split: validation, frontier: [1, 3, 5]}
+    scoring: {features: [classifier], split: validation, frontier: [1, 3, 5]}
     variants:
-      linear: {degree: 1, network: {width: 320, depth: 3}, training: {steps: 2000}}
-      pfm: {degree: 4, partition: blocks, network: {width: 192}, training: {steps: 3000}}
+      linear: {degree: 1, network: {width: 320, depth: 3}, training: {steps: 1600}, distillation: {length: 0.12}}
+      pfm: {partition: quadrants, network: {width: 192}, training: {steps: 2700}}
 
   # The paper fixes the data, the UNet, 8 epochs, 2,048 samples and FID. All else is our choice: TorchCFM's own.
   paper:

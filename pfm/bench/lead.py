@@ -80,7 +80,7 @@ class Contest:
         quality = {name: self.judge.distances(drawn) for name, drawn in images.items()}
 
         turns: dict[str, Callable[[], int]] = {name: partial(self._peer_turn, steps) for name, steps in peers.items()}
-        turns |= {name: partial(sampling_turn, sampler, self.samples) for name, sampler in ours.items()}
+        turns |= {name: partial(sampling_turn, sampler, 100 * self.samples) for name, sampler in ours.items()}
         times = time_turns(turns, rounds)
         evaluations = {name: self.peer.evaluations[steps] for name, steps in peers.items()}
         evaluations |= {name: sampler.evaluations(1) for name, sampler in ours.items()}
