@@ -40,7 +40,7 @@ experiments:
     training: {batch: 32, lr: 3.0e-3}
     distillation: {length: 0}
     sampling: {steps: 4}
-    scoring: {features: [classifier, inception-tv], frontier: [2, 3, 6]}
+    scoring: {features: [classifier, inception-tv], frontier: [2, 3]}
     variants:
       linear: {degree: 1, training: {steps: 2150}}
       quadratic: {degree: 2, training: {steps: 3000}}

@@ -31,7 +31,7 @@ FEATURES = ("classifier", "inception-tv")
 EULER_STEPS = (4, 8, 16, 32, 64)
 # Euler steps are adequate once both distances are at most this many times dopri5's.
 ADEQUATE = 1.1
-UNDISTILLED = {"training.compile": None, "distillation.length": 0, "sampling.steps": 8}
+FIRST_SCHEDULE = 1500
 
 
 class Judge:
@@ -104,7 +104,7 @@ class Contest:
         return len(self.peer.sample(min(self.samples, SAMPLING_BATCH), euler_steps))
 
     def training(self, recipe: Recipe) -> list[Row]:
-        """Trains `recipe` afresh on ever longer schedules, until it matches the peer in both distances."""
+        """Trains `recipe` afresh on doubling schedules, until it matches the peer in both distances."""
         fresh = Peer(self.data.images, self.device.handle)
         steps = fresh.training()
 
@@ -114,10 +114,10 @@ class Contest:
 
         peer_seconds = time_turns({"": one_step}, min(10, fresh.steps - 1))[""]["ms_per_image"] * fresh.steps / 1000
         for rung in count():
-            length = round(1000 * 1.5**rung)
-            seconds, sampler = self._train(recipe.replace({"training.steps": length, **UNDISTILLED}))
+            length = FIRST_SCHEDULE * 2**rung
+            seconds, sampler = self._train(recipe.replace({"training.steps": length}))
             drawn = sampler.sample(self.samples)
-            if (reached := self.judge.reaches(drawn, self.target)) or seconds > peer_seconds:
+            if (reached := self.judge.reaches(drawn, self.target)) or seconds > peer_seconds / 4:
                 break
         return [
             {"model": "TorchCFM", "steps": fresh.steps, "seconds": peer_seconds, **self.target},

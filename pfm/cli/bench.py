@@ -74,4 +74,4 @@ def _measure(
         if Part.sampling in wanted:
             yield from contest.sampling(files, rounds).items()
         if Part.training in wanted:
-            yield "training", contest.training(ModelFile.load(files["linear"]).recipe)
+            yield "training", contest.training(ModelFile.load(files["pfm"]).recipe)

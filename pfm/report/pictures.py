@@ -27,7 +27,7 @@ def samples_figure(results: Results) -> Figure:
         real = np.load(file)["images"]
         grids[f"real: {name}"] = image_grid(real[:: max(1, len(real) // 64)])  # it may be sorted by class
     grids |= {outcome.name: sample_grid(outcome) for outcome in results.pictured}
-    figure, panels = make_panels(len(grids), 4, (2.6, 2.8))
+    figure, panels = make_panels(len(grids), 4, (2.6, 3))
     for axes, (title, grid) in zip(panels, grids.items(), strict=True):
         show_picture(axes, grid, title)
     return figure

@@ -12,6 +12,7 @@ from pfm.metrics import complexity
 def test_the_lead_over_the_peer_is_the_product_of_its_factors(digits, plain, tmp_path, monkeypatch):
     for module, name, value in [(peer, "BATCH", 4), (peer, "EPOCHS", 1), (lead, "FEATURES", ("classifier",))]:
         monkeypatch.setattr(module, name, value)
+    monkeypatch.setattr(lead, "EULER_STEPS", (2, 4))
     data = Dataset(resize(digits.images[::60], (28, 28)), digits.labels[::60])
     models = {"linear": tmp_path / "linear", "pfm": tmp_path / "pfm"}
     for degree, file in enumerate(models.values(), 1):
@@ -21,6 +22,11 @@ def test_the_lead_over_the_peer_is_the_product_of_its_factors(digits, plain, tmp
     stock, _, linear, ours, _ = tables["sampling"]
     assert stock["evaluations"] > 6 and (linear["evaluations"], ours["evaluations"]) == (2, 4)
     assert tables["the lead's factors"][0]["product"] == pytest.approx(ours["times faster than dopri5"])
+
+    monkeypatch.setattr(lead, "FIRST_SCHEDULE", 1)
+    contest.target = {"classifier": 0}
+    theirs, ours = contest.training(tiny_recipe())
+    assert theirs["seconds"] > 0 and ours["times faster"] is None  # a miss is never shown as a ratio
 
 
 def test_strips_save_the_transformers_flops_and_not_the_unets(plain, monkeypatch):
