@@ -20,6 +20,11 @@ for name in ("MLFLOW_TRACKING_URI", "SNAKEMAKE_PROFILE"):
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
 
+def pytest_collection_modifyitems(items):
+    """The long tests go first, so that both workers end together."""
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("PFM_CACHE", str(tmp_path / "cache"))

@@ -33,7 +33,7 @@ def test_the_workflow_survives_a_cancelled_training_job(new_study, command, tmp_
             (id,) = (line.split()[0] for line in queue if "rule_train" in line and line.endswith(str(Path.cwd())))
             states = {row["job"]: row["state"] for row in command("status", "--json").json()}
             shell("scancel", id)
-            assert driver.wait(240) == 0
+            assert driver.wait(600) == 0
         finally:
             driver.terminate()
             subprocess.run(["scancel", "--me"])
