@@ -54,8 +54,8 @@ experiments:
     distillation: {length: 0.15}
     scoring: {features: [classifier, inception-tv], frontier: [1, 3, 5]}
     variants:
-      linear: {degree: 1, training: {steps: 7300}}
-      pfm: {degree: 2, training: {steps: 8600}}
+      linear: {degree: 1, training: {steps: 18000}}
+      pfm: {degree: 2, training: {steps: 21000}}
 
   seeds-mnist:
     description: Linear against quadrants in a few minutes of training, over three seeds.

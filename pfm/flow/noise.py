@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 # Noise comes in blocks of about this many numbers, because a generator for each image costs more than
-# a small network does. Changing it changes every seed's images.
-BLOCK = 2**16
+# a small network does. Changing a size changes every seed's images.
+CPU_BLOCK = 2**16
+GPU_BLOCK = 2**22
 
 
 def derive_seed(*purpose: int) -> int:
@@ -17,7 +18,7 @@ def derive_seed(*purpose: int) -> int:
 
 def image_noise(seed: int, start: int, count: int, shape: tuple[int, ...], device: torch.device) -> Tensor:
     """The noise of images `start` to `start + count`, the same however they are batched."""
-    per_block = max(1, BLOCK // math.prod(shape))
+    per_block = max(1, (CPU_BLOCK if device.type == "cpu" else GPU_BLOCK) // math.prod(shape))
     first, skipped = divmod(start, per_block)
     blocks = torch.empty(math.ceil((skipped + count) / per_block), per_block, *shape, device=device)
     generator = torch.Generator(device)

@@ -45,7 +45,8 @@ def spline(u: Tensor, stage: int, degree: int) -> Weights:
         pivot = 1 / (4 - pivot)
         second_difference = {node - 1: 6, node: -12, node + 1: 6}
         curvature = [pivot * (second_difference.get(n, 0) - before) for n, before in enumerate(curvature)]
-    bend, left = u.new_tensor(curvature) / 6, (1 - u)[:, None]
+    # Filled on the device, since a CUDA graph cannot copy from the host.
+    bend, left = torch.stack([u.new_full((), value / 6) for value in curvature]), (1 - u)[:, None]
     weights, rates = straight(u, stage, degree)
     return weights + (left**3 - left) * bend, rates + (1 - 3 * left**2) * bend
 

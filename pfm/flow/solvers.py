@@ -42,6 +42,9 @@ def multistep(velocity: Velocity, state: Tensor, times: Sequence[float]) -> Tens
     return state
 
 
+OWN_SOLVERS = {"euler": euler, "multistep": multistep}
+
+
 def library_solver(
     velocity: Velocity, state: Tensor, times: Sequence[float], name: str, tolerance: float | None
 ) -> Tensor:
@@ -60,6 +63,6 @@ def library_solver(
 
 
 def solve(name: str, velocity: Velocity, state: Tensor, times: Sequence[float], tolerance: float | None) -> Tensor:
-    if own := {"euler": euler, "multistep": multistep}.get(name):
+    if own := OWN_SOLVERS.get(name):
         return own(velocity, state, times)
     return library_solver(velocity, state, times, name, tolerance)

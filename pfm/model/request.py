@@ -34,13 +34,13 @@ class Request:
                 "Keep at least one part, and leave at least one to draw."
             )
 
-    def draw(self, model: Model, start: int, count: int, device: torch.device) -> Tensor:
-        """Images `start` to `start + count`."""
+    def inputs(
+        self, model: Model, start: int, count: int, device: torch.device
+    ) -> tuple[Tensor, Tensor | None, float, Tensor | None]:
+        """What the model draws images `start` to `start + count` from."""
         noise = image_noise(self.seed, start, count, model.noise_shape, device)
         guidance = 1 if self.label is None else model.recipe.sampling.guidance
-        return model(
-            noise, self._labels(model, start, count, device), guidance, self._kept(model, start, count, device)
-        )
+        return noise, self._labels(model, start, count, device), guidance, self._kept(model, start, count, device)
 
     def _labels(self, model: Model, start: int, count: int, device: torch.device) -> Tensor | None:
         if self.label is not None:

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +13,12 @@ from pfm.compiling import WORTHWHILE_SECONDS, can_gain, compiled
 from pfm.data.tensors import to_pixels
 from pfm.devices import Device, largest_that_fits
 from pfm.errors import DivergedError
+from pfm.flow.solvers import OWN_SOLVERS
 from pfm.model.model import Model
 from pfm.model.request import Request
 from pfm.model.storage import ModelFile
 from pfm.nets import Backbone
+from pfm.replaying import Replayed, can_replay
 
 # Numbers in a batch's largest layer: enough to fill a GPU, and few enough to stay in a CPU's cache.
 GPU_ACTIVATIONS = 2**27
@@ -37,6 +39,9 @@ class Sampler:
         on_cpu = device.handle.type == "cpu"
         budget = CPU_ACTIVATIONS_PER_THREAD * torch.get_num_threads() if on_cpu else GPU_ACTIVATIONS
         self.batch = batch or min(MAX_BATCH, max(1, budget // self.model.network(0).backbone.activation_size))
+        # torchdiffeq reads its times back from the device.
+        replay = model.recipe.sampling.solver in OWN_SOLVERS and can_replay(model.recipe, device)
+        self._run: Callable[..., Tensor] = Replayed(self.model) if replay else self.model
 
     def get_ready(self, count: int) -> None:
         """Warms up, and compiles the networks if `count` images will take long enough to repay that."""
@@ -68,7 +73,7 @@ class Sampler:
         """Calls of the networks for one batch, over all stages. An adaptive solver's depend on the batch."""
         calls: list[None] = []
         hooks = [backbone.register_forward_hook(lambda *_: calls.append(None)) for backbone in self._backbones()]
-        self.sample(min(count, self.batch))
+        self._draw(self.model, Request(count), 0, min(count, self.batch))
         for hook in hooks:
             hook.remove()
         return len(calls)
@@ -78,15 +83,15 @@ class Sampler:
 
     def _largest_batch(self, request: Request, start: int, count: int) -> np.ndarray:
         drawn: list[Tensor] = []
-        fitted = largest_that_fits(lambda size: drawn.append(self._draw(request, start, size)), count)
+        fitted = largest_that_fits(lambda size: drawn.append(self._draw(self._run, request, start, size)), count)
         if fitted < count:
             self.batch = fitted
         return drawn[0].numpy()
 
     @torch.inference_mode()
-    def _draw(self, request: Request, start: int, count: int) -> Tensor:
+    def _draw(self, run: Callable[..., Tensor], request: Request, start: int, count: int) -> Tensor:
         with self.device.autocast():
-            images = request.draw(self.model, start, count, self.device.handle)
+            images = run(*request.inputs(self.model, start, count, self.device.handle))
         if not images.sum().isfinite():
             raise DivergedError("The model drew non-finite pixels. Train it again with a lower training.lr.")
         return to_pixels(images).cpu()

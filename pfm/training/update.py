@@ -11,6 +11,7 @@ from torch.nn.parallel import DistributedDataParallel
 from pfm.compiling import can_gain, compiled, is_long
 from pfm.devices import Device, largest_that_fits
 from pfm.errors import PfmError
+from pfm.replaying import Replayed, can_replay
 from pfm.settings.recipe import Training
 from pfm.training.checkpoint import State
 from pfm.training.objective import Batch, Objective
@@ -58,14 +59,13 @@ class Updater:
         automatic = schedule.compile is None and can_gain(objective, device)
         if schedule.compile or (automatic and is_long(lambda: rehearse(1), images, device)):
             self.loss = compiled(self.loss)
+        replay = self.parallel is None and can_replay(objective.recipe, device)
+        self.gradients: Callable[..., Tensor] = Replayed(self._gradients) if replay else self._gradients
 
     def __call__(self, batch: Batch) -> Tensor:
         """Takes the global batch, and returns this process's share of each stage's loss."""
         schedule, state = self.schedule, self.state
-        state.optimizer.zero_grad()
-        loss = self._accumulate(tuple(tensor.tensor_split(self.team.size)[self.team.rank] for tensor in batch))
-        if schedule.clip:
-            torch.nn.utils.clip_grad_norm_(self.live, schedule.clip, foreach=self.device.handle.type != "mps")
+        loss = self.gradients(*(tensor.tensor_split(self.team.size)[self.team.rank] for tensor in batch))
         state.optimizer.param_groups[0]["lr"] = schedule.lr * learning_rate_factor(schedule, state.step)
         state.optimizer.step()
         state.step += 1
@@ -74,7 +74,8 @@ class Updater:
             torch._foreach_lerp_(self.averaged, self.live, 1 - min(schedule.ema, state.step / (state.step + 9)))
         return loss
 
-    def _accumulate(self, share: Batch) -> Tensor:
+    def _gradients(self, *share: Tensor) -> Tensor:
+        self.state.optimizer.zero_grad()
         pieces = list(zip(*(tensor.split(self.micro_batch) for tensor in share), strict=True))
         total = torch.zeros((), device=self.device.handle)
         for piece in pieces:
@@ -84,4 +85,6 @@ class Updater:
                     loss, shown = self.loss(*piece)
                 (loss * (weight * self.team.size)).backward()  # DDP takes the mean over processes
             total = total + shown.detach() * weight
+        if self.schedule.clip:
+            torch.nn.utils.clip_grad_norm_(self.live, self.schedule.clip, foreach=self.device.handle.type != "mps")
         return total
