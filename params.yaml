@@ -14,11 +14,11 @@ experiments:
     description: The paper's three variants on 5,000 MNIST digits, with small MLPs.
     data: {source: digits}
     network: {width: 192}
-    training: {steps: 3000}
+    training: {steps: 2200}
     scoring: {features: [classifier], frontier: [1, 3, 5]}
     variants:
-      linear: {degree: 1, network: {width: 256}, training: {steps: 2000}}
-      quadratic: {degree: 2, training: {steps: 2200}}
+      linear: {degree: 1, network: {width: 256}, training: {steps: 1400}}
+      quadratic: {degree: 2, training: {steps: 1800}}
       quartic: {degree: 4}
 
   mnist:
