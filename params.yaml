@@ -57,6 +57,24 @@ experiments:
       linear: {degree: 1, training: {steps: 18000}}
       pfm: {degree: 2, training: {steps: 21000}}
 
+  quality:
+    description: Larger networks, for the best images. They want a GPU.
+    data: {source: mnist}
+    scoring: {features: [inception-tv, classifier], frontier: [2, 4]}
+    variants:
+      mlp:
+        degree: 4
+        network: {width: 768, depth: 4, context_width: 384}
+        training: {steps: 30000, batch: 1024, lr: 1.0e-3, ema: 0.999}
+        distillation: {length: 0.1}
+        sampling: {steps: 8, leap: false}
+      unet:
+        degree: 2
+        network: {backbone: unet, width: 64, multipliers: [1, 2, 2], attention: [8], shared: true, predict: clean}
+        training: {steps: 12000, batch: 128, lr: 1.0e-3, ema: 0.999}
+        distillation: {length: 0}
+        sampling: {steps: 16}
+
   seeds-mnist:
     description: Linear against quadrants in a few minutes of training, over three seeds.
     data: {source: mnist}
@@ -78,7 +96,7 @@ experiments:
       pfm: {partition: quadrants, network: {width: 192}, training: {steps: 2700}}
 
   # The paper fixes the data, the UNet, 8 epochs, 2,048 samples and FID. All else is our choice: TorchCFM's own.
-  paper:
+  paper: &paper
     description: >-
       The paper's Tables 1 and 2. Network sizes, optimizers and solvers are our choice, from TorchCFM's examples.
       Literal rows use the paper's anchors and frame as printed.
@@ -91,11 +109,12 @@ experiments:
     scoring: {features: [inception]}
     complexity_side: 64
     variants:
-      linear: {degree: 1, published: {fid: 65.1961, ms_per_image: 31.32}}
-      quadratic: {degree: 2, published: {fid: 70.5654, ms_per_image: 35.04}}
-      quartic: {degree: 4, published: {fid: 65.8411, ms_per_image: 31.80}}
-      quadratic-literal: {degree: 2, anchors: literal, frame: raw}
-      quartic-literal: {degree: 4, anchors: literal, frame: raw}
+      <<: &mnist-rows
+        linear: {degree: 1, published: {fid: 65.1961, ms_per_image: 31.32}}
+        quadratic: {degree: 2, published: {fid: 70.5654, ms_per_image: 35.04}}
+        quartic: {degree: 4, published: {fid: 65.8411, ms_per_image: 31.80}}
+        quadratic-literal: {degree: 2, anchors: literal, frame: raw}
+        quartic-literal: {degree: 4, anchors: literal, frame: raw}
       cifar10-linear: &cifar10
         degree: 1
         data: {source: cifar10}
@@ -106,6 +125,37 @@ experiments:
       cifar10-quartic: {<<: *cifar10, degree: 4}
       cifar10-quadratic-literal: {<<: *cifar10, degree: 2, anchors: literal, frame: raw}
       cifar10-quartic-literal: {<<: *cifar10, degree: 4, anchors: literal, frame: raw}
+
+  paper-mnist:
+    <<: *paper
+    description: The MNIST rows of the paper's Table 2 at its full settings, in features that need no GitHub.
+    scoring: {features: [inception-tv, classifier]}
+    variants: *mnist-rows
+
+  cifar10-small:
+    description: The paper's variants on the first 20,000 images of CIFAR-10, with small MLPs.
+    data: {source: cifar10, first: 20000}
+    network: {shared: false}
+    training: {steps: 3000, flips: true}
+    distillation: {length: 0}
+    scoring: {features: [inception-tv, classifier], split: validation}
+    variants:
+      linear: {degree: 1}
+      quadratic: {degree: 2}
+      quartic: {degree: 4}
+      quartic-literal: {degree: 4, anchors: literal, frame: raw}
+
+  anchors:
+    description: Anchors fitted by likelihood, fitted to Equation 6, and left as noise, over three seeds.
+    data: {source: mnist}
+    seeds: [0, 1, 2]
+    network: {width: 192}
+    training: {steps: 3000}
+    scoring: {features: [classifier], split: validation}
+    variants:
+      likelihood: {}
+      divergence: {training: {anchor_loss: divergence}}
+      noise: {anchors: noise}
 
   ablation:
     description: Paths on the half split, in both frames, and the paper's literal anchors, with small MLPs.
