@@ -1,6 +1,7 @@
 """The `pfm` command. Each subcommand imports what it needs, so that --help answers at once."""
 
 import logging
+import os
 import sys
 
 import typer
@@ -22,6 +23,8 @@ for commands in (models, studies, bench, jobs):
 
 
 def main() -> None:
+    # OpenMP's threads spin for milliseconds as they wait, which can cost 100× when another program wants a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     log = logging.getLogger("pfm")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
