@@ -54,8 +54,8 @@ experiments:
     distillation: {length: 0.15}
     scoring: {features: [classifier, inception-tv], frontier: [1, 3, 5]}
     variants:
-      linear: {degree: 1, training: {steps: 18000}}
-      pfm: {degree: 2, training: {steps: 21000}}
+      linear: {degree: 1, training: {steps: 12000}}
+      pfm: {degree: 2, training: {steps: 12000}}
 
   quality:
     description: Larger networks, for the best images. They want a GPU.

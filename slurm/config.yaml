@@ -31,3 +31,4 @@ executor: slurm
 config: [experiment=paper]
 latency-wait: 60
 slurm-status-command: squeue  # sacct hangs where there is no accounting
+slurm-init-seconds-before-status-checks: 10  # its default, 40, is longer than most jobs take
