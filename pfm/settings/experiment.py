@@ -101,7 +101,7 @@ class Variant(Recipe):
 
 
 class Outline(Settings):
-    description: str = ""
+    description: Annotated[str, BeforeValidator(lambda given: given or "")] = ""
     variants: dict[Name, Block] = Field(default_factory=dict)
     grid: Block = Field(default_factory=dict)
     complexity_side: Annotated[Side, Field(multiple_of=16)] | None = None

@@ -145,7 +145,9 @@ def _parse(text: str | bytes, source: object) -> Any:
         return yaml.load(text, _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise PfmError(f"{source}, line {line}: {error.problem}.") from None
+        invisible = error.problem_mark and "\xa0" in (error.problem_mark.buffer or "")
+        hint = " The text holds a no-break space, which YAML does not take for a space." if invisible else ""
+        raise PfmError(f"{source}, line {line}: {error.problem}.{hint}") from None
     except yaml.YAMLError:
         raise PfmError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
 

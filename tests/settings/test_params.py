@@ -46,6 +46,7 @@ def test_files_as_people_type_them(typed, expand):
         ("{network: {heads: 2}}", "network: unknown key 'heads'"),
         ("{degree: 5}", "variants.no.degree: 5 parts .* do not divide"),
         ("{degree: 2, degree: 4}", "line 6: the key 'degree' is repeated"),
+        ("{degree: 2}\nstorage:\xa0here\nmore: 1", "no-break space"),
         ("{degree: 2, sampling: {steps: [1, 2, 3]}}", "3 counts for 2 stages"),
         ("{frame: raw, network: {predict: clean}}", "needs network.predict: velocity"),
     ],
