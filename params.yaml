@@ -55,7 +55,7 @@ experiments:
     scoring: {features: [classifier, inception-tv], frontier: [1, 3, 5]}
     variants:
       linear: {degree: 1, training: {steps: 12000}}
-      pfm: {degree: 2, training: {steps: 12000}}
+      pfm: {degree: 2, training: {steps: 12000}, sampling: {steps: [2, 1]}}  # the first half leaves little to chance
 
   quality:
     description: Larger networks, for the best images. They want a GPU.
