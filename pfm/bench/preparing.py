@@ -26,7 +26,8 @@ def compare_preparing(count: int, rounds: int) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
         _write_photographs(Path(folder, "class"), count)
         steps = transforms.Compose([transforms.Resize(SIDE), transforms.CenterCrop(SIDE), transforms.PILToTensor()])
-        loader = DataLoader(ImageFolder(folder, steps), batch_size=4, num_workers=worker_count())
+        # The workers start in the warm-up turn, so their imports do not count against the peer.
+        loader = DataLoader(ImageFolder(folder, steps), 4, num_workers=worker_count(), persistent_workers=True)
         turns = {
             "ImageFolder": lambda: sum(len(images) for images, _ in loader),
             "pfm": lambda: len(load_images(folder, (SIDE, SIDE)).images),

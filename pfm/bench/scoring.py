@@ -17,6 +17,11 @@ from pfm.metrics.weights import CANONICAL_FILE, inception_weights
 
 # The command, with its hash check aimed at the stand-in. Users have no way to do this, on purpose.
 _PFM = "import pfm.cli, pfm.metrics.weights as weights; weights.CANONICAL_SHA256 = {!r}; pfm.cli.main()"
+# pytorch-fid's command asks sqrtm for an error estimate that it never reads, and that SciPy no longer gives.
+_PYTORCH_FID = (
+    "from scipy import linalg; from pytorch_fid.fid_score import main; "
+    "sqrtm = linalg.sqrtm; linalg.sqrtm = lambda matrix, disp: (sqrtm(matrix), None); main()"
+)
 
 
 def compare_scoring(samples: np.ndarray, reference: np.ndarray, device: Device) -> list[dict[str, Any]]:
@@ -28,7 +33,7 @@ def compare_scoring(samples: np.ndarray, reference: np.ndarray, device: Device) 
         weights = _write_stand_in(home / "hub" / "checkpoints" / CANONICAL_FILE)
         places = {"TORCH_HOME": name, "PFM_CACHE": name}
         arguments = [*folders, "--device", device.handle]
-        theirs = run_python("-m", "pytorch_fid", *arguments, **places)
+        theirs = run_python("-c", _PYTORCH_FID, *arguments, **places)
         runs = {"pytorch-fid": (theirs, float(theirs.stdout.split()[-1]))}
         for title in ("pfm score", "pfm score, reference seen before"):
             ours = run_python("-c", _PFM.format(file_digest(weights)), "score", *arguments, "--json", **places)

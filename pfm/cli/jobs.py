@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 app = Typer()
 
 
-def _plan() -> "Plan":
+def _plan() -> Plan:
     from pfm.study.plan import RUNNING_PLAN, Plan
 
     return Plan.load(RUNNING_PLAN)

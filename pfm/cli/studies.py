@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 app = Typer()
 
 
-def _open(experiment: str | None) -> tuple["Plan", "Store"]:
+def _open(experiment: str | None) -> tuple[Plan, Store]:
     from pfm.settings.experiment import Params
     from pfm.study.plan import make_plan
     from pfm.study.store import Store

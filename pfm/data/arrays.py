@@ -20,7 +20,7 @@ NAMES = ("images", "labels", "test_images", "test_labels", "classes")
 def read_arrays(file: Path) -> Dataset:
     try:
         arrays = _read_npz(file) if zipfile.is_zipfile(file) else {"images": np.lib.format.open_memmap(file, "r")}
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+    except ValueError, EOFError, zipfile.BadZipFile, zlib.error:
         raise PfmError(f"{file} is not a whole .npy or .npz file of numbers. Write or copy it again.") from None
     return as_dataset(file, **arrays)
 

@@ -37,7 +37,7 @@ class Dataset:
         sizes = [] if self.labels is None else np.bincount(self.labels).tolist()
         return {str(label if self.classes is None else self.classes[label]): n for label, n in enumerate(sizes)}
 
-    def first(self, count: int | None) -> "Dataset":
+    def first(self, count: int | None) -> Dataset:
         """Cuts the training images short."""
         labels = None if self.labels is None else self.labels[:count]
         return replace(self, images=self.images[:count], labels=labels)

@@ -66,7 +66,7 @@ def collect_pictures(pictures: Iterable[np.ndarray], names: Sequence[object]) ->
 
 
 def worker_count() -> int:
-    return min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    return min(16, os.process_cpu_count() or 1)
 
 
 def _decoded(files: list[Path], size: Size | None) -> Iterator[np.ndarray]:

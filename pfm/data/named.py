@@ -86,7 +86,7 @@ def _read_idx(plain: Path) -> np.ndarray:
     file = plain if plain.is_file() else plain.with_suffix(".gz")
     try:
         content = file.read_bytes() if file == plain else gzip.decompress(file.read_bytes())
-        shape = np.frombuffer(content, ">u4", count=content[3], offset=4)
-        return np.frombuffer(content, np.uint8, offset=4 + shape.nbytes).reshape(shape).copy()
-    except (OSError, EOFError, ValueError, IndexError, zlib.error):
+        shape = np.frombuffer(content, ">u4", count=content[3], offset=4).tolist()
+        return np.frombuffer(content, np.uint8, offset=4 + 4 * len(shape)).reshape(shape).copy()
+    except OSError, EOFError, ValueError, IndexError, zlib.error:
         raise PfmError(f"{file} is missing or cut short. MNIST needs all four files; download it again.") from None

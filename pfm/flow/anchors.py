@@ -17,7 +17,7 @@ class Anchor:
     spread: Tensor
 
     @classmethod
-    def from_network(cls, output: Tensor, first: Tensor | None) -> "Anchor":
+    def from_network(cls, output: Tensor, first: Tensor | None) -> Anchor:
         """Reads (N, 2C, h, w) as mean and spread. Images in their `first` stage start from plain noise."""
         mean, spread = output.float().chunk(2, dim=1)
         spread = MIN_SPREAD + (MAX_SPREAD - MIN_SPREAD) * spread.sigmoid()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from pfm.model.sampler import Sampler
 ROUNDS = 7
 # A slow sampler is timed on as many whole batches as fit in this, not on all the images.
 TURN_SECONDS = 0.5
-
-K = TypeVar("K", bound=Hashable)
 
 # Draws some images, brings them to the host, which waits for the device, and returns their number.
 Turn = Callable[[], int]
@@ -33,7 +31,7 @@ class Stopwatch:
             started = time.perf_counter()
 
 
-def time_turns(turns: Mapping[K, Turn], rounds: int = ROUNDS) -> dict[K, dict[str, float]]:
+def time_turns[K: Hashable](turns: Mapping[K, Turn], rounds: int = ROUNDS) -> dict[K, dict[str, float]]:
     """The median and the quartiles of `rounds` turns each, after one to warm up."""
     times: dict[K, list[float]] = {name: [] for name in turns}
     for _ in range(1 + rounds):
@@ -63,7 +61,7 @@ def sampling_turn(sampler: Sampler, count: int) -> int:
     return drawn
 
 
-def time_samplers(samplers: Mapping[K, tuple[Sampler, int]]) -> dict[K, dict[str, Any]]:
+def time_samplers[K: Hashable](samplers: Mapping[K, tuple[Sampler, int]]) -> dict[K, dict[str, Any]]:
     """Takes each sampler with the number of images to draw."""
     times = time_turns({name: partial(sampling_turn, *entry) for name, entry in samplers.items()})
     return {

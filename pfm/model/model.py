@@ -88,7 +88,7 @@ class Model(nn.Module):
         return ModelFile(self.recipe, self.shape, self.classes, weights)
 
     @classmethod
-    def from_file(cls, file: ModelFile, indices: Iterable[int] | None = None) -> "Model":
+    def from_file(cls, file: ModelFile, indices: Iterable[int] | None = None) -> Model:
         model = cls(file.recipe, file.shape, indices, file.classes)
         try:
             model.networks.load_state_dict({name: torch.from_numpy(array) for name, array in file.weights.items()})

@@ -26,10 +26,10 @@ class ModelFile:
     classes: dict[str, int]  # each label's name and number of training images
     weights: dict[str, np.ndarray]
 
-    def with_settings(self, changes: Mapping[str, object]) -> "ModelFile":
+    def with_settings(self, changes: Mapping[str, object]) -> ModelFile:
         return replace(self, recipe=self.recipe.replace(changes))
 
-    def with_fixed_steps(self, steps: object) -> "ModelFile":
+    def with_fixed_steps(self, steps: object) -> ModelFile:
         """An adaptive solver would ignore a step count, so it gives way to the multistep one."""
         sampling = self.recipe.sampling
         solver = "multistep" if sampling.solver in ADAPTIVE_SOLVERS else sampling.solver
@@ -55,7 +55,7 @@ class ModelFile:
             scratch.write_bytes(save(self.weights, header))
 
     @classmethod
-    def load(cls, path: Path, trust: Collection[str] = ()) -> "ModelFile":
+    def load(cls, path: Path, trust: Collection[str] = ()) -> ModelFile:
         """`trust` names the users' modules that the model may import."""
         if not path.is_file():
             raise PfmError(f"There is no model file {path}. Make one with `pfm train`.")
@@ -70,7 +70,7 @@ class ModelFile:
                 weights = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
         except SafetensorError:
             raise PfmError(f"{path} is not a safetensors file, or is cut short. Copy or train it again.") from None
-        except (KeyError, ValueError, TypeError):
+        except KeyError, ValueError, TypeError:
             raise PfmError(f"{path} is not a pfm model: it lacks pfm's settings. Make one with `pfm train`.") from None
         if untrusted := sorted(recipe.plugins - set(trust)):
             raise PfmError(

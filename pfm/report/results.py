@@ -40,7 +40,7 @@ class Outcome:
     def mean_score(self, features: str, measure: str = "distance") -> float:
         return fmean(self.scores(features, measure))
 
-    def is_comparable_with(self, other: "Outcome") -> bool:
+    def is_comparable_with(self, other: Outcome) -> bool:
         ours, theirs = self.settings["scoring"], other.settings["scoring"]
         same_scoring = all(ours[key] == theirs[key] for key in ("features", "samples", "split"))
         return same_scoring and self.settings["data"] == other.settings["data"]

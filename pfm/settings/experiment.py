@@ -122,7 +122,7 @@ class Params(Settings):
     experiments: dict[Name, Block]
 
     @classmethod
-    def read(cls, path: Path = Path("params.yaml")) -> "Params":
+    def read(cls, path: Path = Path("params.yaml")) -> Params:
         if not path.is_file():
             raise PfmError(f"There is no {path} here. Go to a study's folder, or make one with `pfm init DIR`.")
         return check(cls, read_yaml(path) or {}, str(path))

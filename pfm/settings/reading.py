@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -51,10 +51,7 @@ class Settings(BaseModel):
         return check(type(self), merge(self.model_dump(), changes))
 
 
-S = TypeVar("S", bound=Settings)
-
-
-def check(schema: type[S], given: Any, where: str = "") -> S:
+def check[S: Settings](schema: type[S], given: Any, where: str = "") -> S:
     """Validates `given`; a refusal names the key, below `where`."""
     try:
         return schema.model_validate(given)

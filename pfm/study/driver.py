@@ -32,7 +32,7 @@ class Driver:
         self._follower = Follower(plan)
 
     @classmethod
-    def for_workflow(cls, config: Mapping[str, object], main_process: bool, dry_run: bool) -> "Driver":
+    def for_workflow(cls, config: Mapping[str, object], main_process: bool, dry_run: bool) -> Driver:
         """Ends the process with a message if the run cannot start."""
         if not main_process:
             return cls(Plan.load(RUNNING_PLAN))

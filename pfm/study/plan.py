@@ -90,7 +90,7 @@ class Plan:
             scratch.write_bytes(TypeAdapter(Plan).dump_json(self))
 
     @staticmethod
-    def load(path: Path) -> "Plan":
+    def load(path: Path) -> Plan:
         return TypeAdapter(Plan).validate_json(path.read_bytes())
 
 

@@ -47,7 +47,7 @@ class Store:
         try:
             sizes = read_json(folder / RECORD)["sizes"]
             return all((folder / name).stat().st_size == size for name, size in sizes.items())
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return False
 
     def record(self, id: str) -> dict[str, Any]:

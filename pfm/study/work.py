@@ -49,29 +49,29 @@ class Task:
     def model(self, role: str) -> ModelFile:
         return ModelFile.load(self.input(role) / MODEL, self.plan.plugins)
 
-    def sampler(self, role: str, steps: int | None = None) -> "Sampler":
+    def sampler(self, role: str, steps: int | None = None) -> Sampler:
         from pfm.model.sampler import load_sampler
 
         return load_sampler(self.input(role) / MODEL, self.device, steps, self.plan.plugins)
 
     @cached_property
-    def device(self) -> "Device":
+    def device(self) -> Device:
         from pfm.devices import start_device
 
         return start_device(self.device_name)
 
     @cached_property
-    def data(self) -> "Dataset":
+    def data(self) -> Dataset:
         return load_images(self.input("data") / DATA)
 
     @cached_property
-    def extractor(self) -> "Extractor":
+    def extractor(self) -> Extractor:
         from pfm.metrics.features import Extractor
 
         return Extractor(self.job.settings["features"], self.input("weights") / WEIGHTS, self.device)
 
     @cached_property
-    def reference(self) -> "Reference":
+    def reference(self) -> Reference:
         from safetensors.torch import load_file
 
         from pfm.metrics.score import Reference

@@ -18,7 +18,7 @@ class Team:
     size: int
 
     @classmethod
-    def join(cls) -> "Team":
+    def join(cls) -> Team:
         if "TORCHELASTIC_RUN_ID" not in os.environ:
             return cls(0, 1)
         if not dist.is_initialized():

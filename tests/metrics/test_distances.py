@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.linalg
 import torch
 from pytorch_fid.fid_score import calculate_frechet_distance
 
@@ -19,7 +20,9 @@ def test_frechet_distance_of_a_scaled_and_shifted_copy(count):
     assert frechet_distance(a, 3 * a + 2) == pytest.approx(16 * 2**2 + (3 - 1) ** 2 * a.var(0).sum())
 
 
-def test_frechet_distance_is_pytorch_fids():
+def test_frechet_distance_is_pytorch_fids(monkeypatch):
+    sqrtm = scipy.linalg.sqrtm  # which no longer takes the `disp` that pytorch-fid passes
+    monkeypatch.setattr(scipy.linalg, "sqrtm", lambda matrix, disp: (sqrtm(matrix), None))
     a, b = features(300, 16, 0), features(200, 16, 1)
     moments = [moment for rows in (a.numpy(), b.numpy()) for moment in (rows.mean(0), np.cov(rows.T))]
     assert frechet_distance(a, b) == pytest.approx(calculate_frechet_distance(*moments))
