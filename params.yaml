@@ -60,7 +60,7 @@ experiments:
   quality:
     description: Larger networks, for the best images. They want a GPU.
     data: {source: mnist}
-    scoring: {features: [inception-tv, classifier], frontier: [2, 4]}
+    scoring: {features: [inception-tv, classifier], frontier: [2, 3, 4, 6, 8]}
     variants:
       mlp:
         degree: 4
@@ -68,12 +68,13 @@ experiments:
         training: {steps: 30000, batch: 1024, lr: 1.0e-3, ema: 0.999}
         distillation: {length: 0.1}
         sampling: {steps: 8, leap: false}
-      unet:
+      unet: &large-unet
         degree: 2
         network: {backbone: unet, width: 64, multipliers: [1, 2, 2], attention: [8], shared: true, predict: clean}
         training: {steps: 12000, batch: 128, lr: 1.0e-3, ema: 0.999}
         distillation: {length: 0}
         sampling: {steps: 16}
+      unet-linear: {<<: *large-unet, degree: 1, training: {steps: 7000, batch: 128, lr: 1.0e-3, ema: 0.999}}
 
   seeds-mnist:
     description: Linear against quadrants in a few minutes of training, over three seeds.

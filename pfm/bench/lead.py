@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pfm.bench.peer import SAMPLING_BATCH, Peer
+from pfm.bench.peer import Peer
 from pfm.data.dataset import Dataset
 from pfm.devices import Device
 from pfm.files import array_digest, atomic, cache_folder, digest
@@ -28,7 +28,7 @@ Row = dict[str, Any]
 
 # The cheap one first, so that a clear miss is never scored with Inception.
 FEATURES = ("classifier", "inception-tv")
-EULER_STEPS = (4, 8, 16, 32, 64)
+EULER_STEPS = (4, 8, 12, 16, 24, 32, 48, 64)
 # Euler steps are adequate once both distances are at most this many times dopri5's.
 ADEQUATE = 1.1
 FIRST_SCHEDULE = 1500
@@ -59,7 +59,7 @@ class Contest:
         self.judge = Judge(data, device, samples)
         self.folder = cache_folder() / "peer" / digest(array_digest(data.images))
         self.peer = Peer(data.images, device.handle)
-        self.peer.load_or_train(self.folder / "peer.safetensors")
+        self.peer.train(self.folder)
         self.target = self.judge.distances(self.peer_images(None))
 
     def peer_images(self, euler_steps: int | None) -> np.ndarray:
@@ -101,7 +101,7 @@ class Contest:
         }
 
     def _peer_turn(self, euler_steps: int | None) -> int:
-        return len(self.peer.sample(min(self.samples, SAMPLING_BATCH), euler_steps))
+        return len(self.peer.sample(min(self.samples, self.peer.batch(euler_steps)), euler_steps))
 
     def training(self, recipe: Recipe) -> list[Row]:
         """Trains `recipe` afresh on doubling schedules, until it matches the peer in both distances."""

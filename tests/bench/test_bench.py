@@ -1,6 +1,8 @@
 from dataclasses import replace
+from itertools import islice
 
 import pytest
+import torch
 from helpers import random_model, tiny_recipe
 
 from pfm.bench import lead, peer, preparing, scale
@@ -27,6 +29,20 @@ def test_the_lead_over_the_peer_is_the_product_of_its_factors(digits, plain, tmp
     contest.target = {"classifier": 0}
     theirs, ours = contest.training(tiny_recipe())
     assert theirs["seconds"] > 0 and ours["times faster"] is None  # a miss is never shown as a ratio
+
+
+def test_an_interrupted_peer_ends_as_an_unbroken_one(digits, plain, tmp_path, monkeypatch):
+    monkeypatch.setattr(peer, "BATCH", 2)
+    images = resize(digits.images[:4], (28, 28))
+    unbroken = peer.Peer(images, plain.handle)
+    unbroken.train(tmp_path / "unbroken")
+    stopped = peer.Peer(images, plain.handle)
+    list(islice(stopped.training(), 3))
+    stopped.state.save(tmp_path / "stopped")
+    resumed = peer.Peer(images, plain.handle)
+    resumed.train(tmp_path / "stopped")
+    assert resumed.state.step == 6
+    torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0)
 
 
 def test_strips_save_the_transformers_flops_and_not_the_unets(plain, monkeypatch):
