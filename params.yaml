@@ -40,11 +40,11 @@ experiments:
     training: {batch: 32, lr: 3.0e-3}
     distillation: {length: 0}
     sampling: {steps: 4}
-    scoring: {features: [classifier, inception-tv], frontier: [2, 3]}
+    scoring: {features: [classifier, inception-tv], frontier: [2, 3, 4]}
     variants:
       linear: {degree: 1, training: {steps: 2150}}
-      quadratic: {degree: 2, training: {steps: 3000}}
-      quartic: {degree: 4, training: {steps: 5200}}
+      quadratic: {degree: 2, training: {steps: 6000}}
+      quartic: {degree: 4, training: {steps: 9000}, sampling: {steps: 3}}
 
   fast:
     description: The best linear recipe against the best polynomial one, trained equally long.
