@@ -28,7 +28,7 @@ Row = dict[str, Any]
 
 # The cheap one first, so that a clear miss is never scored with Inception.
 FEATURES = ("classifier", "inception-tv")
-EULER_STEPS = (4, 8, 12, 16, 24, 32, 48, 64)
+EULER_STEPS = (8, 16, 24, 32, 48, 64)
 # Euler steps are adequate once both distances are at most this many times dopri5's.
 ADEQUATE = 1.1
 FIRST_SCHEDULE = 1500

@@ -13,7 +13,7 @@ from pfm.errors import PfmError
 
 app = Typer()
 
-Part = StrEnum("Part", ["sampling", "training", "partition", "scoring", "scale", "data"])
+Part = StrEnum("Part", ["sampling", "training", "partition", "scoring", "scale", "data", "calls", "workflow"])
 
 
 @app.command()
@@ -26,7 +26,7 @@ def bench(
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Time pfm beside TorchCFM and pytorch-fid. Run it on an idle machine."""
+    """Time pfm beside TorchCFM, pytorch-fid and its own floors. Run it on an idle machine."""
     from pfm.report.table import markdown_table, with_figures
 
     wanted = set(parts or Part)
@@ -47,14 +47,14 @@ def _measure(
 ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     import torch
 
-    from pfm.bench import lead, preparing, scale, scoring
+    from pfm.bench import calls, cases, lead, preparing, scale, scoring, workflow
     from pfm.data.sources import load_images
     from pfm.devices import start_device
     from pfm.metrics.complexity import partition_speedups
     from pfm.model.storage import ModelFile
 
     device = start_device(device_name)
-    yield "machine", [{"device": str(device), "torch": torch.__version__}]
+    yield "machine", [{"device": str(device), "torch": torch.__version__, "GFLOP/s": calls.matrix_rate(device) / 1e9}]
     if Part.partition in wanted:
         yield "partition", partition_speedups(device, rounds)
     few_and_many = round(samples / 2048 * 20_000), round(samples / 2048 * 200_000)
@@ -64,7 +64,11 @@ def _measure(
     if Part.scale in wanted:
         yield "one image", scale.one_image(files["pfm"], device)
         yield "many images", scale.many_images(files["pfm"], device, (samples, few_and_many[1]))
-    if wanted <= {Part.partition, Part.scale, Part.data}:
+    if Part.calls in wanted:
+        yield "calls", calls.compare_calls((cases.SMALL, cases.LARGE), device, rounds)
+    if Part.workflow in wanted:
+        yield "workflow", [workflow.time_workflow(case) for case in (None, cases.LARGE)]
+    if not wanted & {Part.scoring, Part.sampling, Part.training}:
         return
     data = load_images(source, (32, 32))
     if Part.scoring in wanted:

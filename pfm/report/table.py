@@ -2,6 +2,7 @@
 
 import csv
 import math
+from decimal import Decimal
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -18,6 +19,7 @@ MARKDOWN_ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in "\\|*_`<[$&~"})
 LATEX_SYMBOLS = str.maketrans({"±": r"$\pm$", "–": "--", "∞": r"$\infty$", "×": r"$\times$", "√": r"$\surd$"})
 PUBLISHED = {"published_fid": "published FID", "published_ms_per_image": "published ms per image"}
 COUNTS = ("reference_split", "sample_count", "reference_count", "floor_count")
+ROUNDING_ERROR = 1e-6
 
 
 def measured_row(outcome: Outcome) -> Row:
@@ -48,7 +50,9 @@ def figure(value: float | None) -> str:
         return ""
     if math.isinf(value):
         return "∞"
-    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}" if abs(value) >= 1e-4 else "0"
+    if abs(value) < ROUNDING_ERROR:
+        return "0"
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{Decimal(f'{value:.2e}'):f}"
 
 
 def readable_rows(results: Results) -> list[Row]:

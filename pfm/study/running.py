@@ -4,6 +4,7 @@ import logging
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,12 +35,13 @@ def run_job(plan: Plan, id: str, gpus: int = 0) -> None:
     with store.lock(id):
         if store.finished(id):
             return
+        started = time.monotonic()
         if not store.failure(id):
             with _logging_to(store.log(id)):
                 log.info("%s", job.label)
                 _attempt(task, lambda task: _work(task, gpus))
         if not (failure := store.failure(id)):
-            store.finish(id)
+            store.finish(id, time.monotonic() - started)
         elif job.kind in ESSENTIAL:
             raise PfmError(failure)
         elif not _failed_need(store, job):

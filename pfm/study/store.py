@@ -58,13 +58,13 @@ class Store:
         write_json(self.workspace(id) / RECORD, record)
         return self.workspace(id)
 
-    def finish(self, id: str) -> None:
+    def finish(self, id: str, seconds: float) -> None:
         workspace = self.workspace(id)
         for leftover in workspace.glob(".writing-*"):
             shutil.rmtree(leftover)
         sizes = {file.name: file.stat().st_size for file in workspace.iterdir() if file.suffix != ".checkpoint"}
         del sizes[RECORD]
-        write_json(workspace / RECORD, self.record(id) | {"sizes": sizes})
+        write_json(workspace / RECORD, self.record(id) | {"sizes": sizes, "seconds": seconds})
         workspace.rename(self.folder(id))
         for checkpoint in self.folder(id).glob("*.checkpoint"):
             checkpoint.unlink()

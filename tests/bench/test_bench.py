@@ -5,7 +5,8 @@ import pytest
 import torch
 from helpers import random_model, tiny_recipe
 
-from pfm.bench import lead, peer, preparing, scale
+from pfm.bench import calls, lead, peer, preparing, scale
+from pfm.bench.cases import Case
 from pfm.data.dataset import Dataset
 from pfm.data.pixels import resize
 from pfm.metrics import complexity
@@ -64,3 +65,10 @@ def test_both_readers_take_the_same_photographs(monkeypatch):
     monkeypatch.setattr(preparing, "CAMERA", (60, 80))
     theirs, ours = preparing.compare_preparing(3, rounds=1)
     assert ours["times faster"] == pytest.approx(theirs["ms_per_image"] / ours["ms_per_image"])
+
+
+def test_a_call_takes_longer_than_its_arithmetic(plain, monkeypatch):
+    every = calls._calls
+    monkeypatch.setattr(calls, "_calls", lambda *given: {"train": every(*given)["train"]})
+    *_, row = calls.compare_calls((Case(images=20, side=8, degree=2, steps=2),), plain, rounds=1)
+    assert 0 < row["arithmetic, s"] < row["Python, s"]

@@ -1,0 +1,78 @@
+"""Each command and Python call beside its floor: its arithmetic at the rate of large matrix products."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import pfm
+from pfm.bench.cases import Case
+from pfm.bench.commands import run_python
+from pfm.compiling import count_operations
+from pfm.devices import Device, pick_device
+from pfm.metrics.timing import time_turns
+
+Row = dict[str, Any]
+
+
+def matrix_rate(device: Device) -> float:
+    """Operations a second, in the precision that the networks use."""
+    side = 1024 if device.handle.type == "cpu" else 8192
+    matrix = torch.randn(side, side, device=device.handle, dtype=torch.bfloat16 if device.bf16 else None)
+    return 2 * side**3 / _seconds(lambda: float((matrix @ matrix)[0, 0]), rounds=20)
+
+
+def compare_calls(cases: tuple[Case, ...], device: Device, rounds: int) -> list[Row]:
+    """A command's floor includes `import torch`."""
+    rate, importing = matrix_rate(device), _seconds(partial(run_python, "-c", "import torch"), rounds)
+    rows: list[Row] = [{"call": "import torch", "command, s": importing}]
+    rows += [{"call": "--help", "command, s": _seconds(partial(run_python, "-m", "pfm", "--help"), rounds)}]
+    for case in cases:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, (call, words) in _calls(case, Path(folder)).items():
+                command = partial(run_python, "-m", "pfm", *words, "--device", device.handle)
+                by_command, in_python = _seconds(command, 1), _seconds(partial(call, device=device), 1)
+                # The counter cannot see into a CUDA graph.
+                floor = count_operations(partial(call, device=pick_device("cpu"))) / rate
+                rows.append(
+                    {"call": name, "input": str(case), "arithmetic, s": floor}
+                    | {"Python, s": in_python, "times its floor": in_python / floor}
+                    | {"command, s": by_command, "times its own": by_command / (importing + floor)}
+                )
+    return rows
+
+
+def _calls(case: Case, folder: Path) -> dict[str, tuple[Callable[..., object], list[object]]]:
+    """Each in Python and as a command's words. The commands make the files that later calls read."""
+    data, model, drawn = folder / "data.npz", folder / "model.safetensors", folder / "drawn.npz"
+    case.data().save(data)
+    count, kept, replace = case.images, case.degree // 2, "--overwrite"
+    return {
+        "train": (
+            partial(pfm.train, data, case.degree, steps=case.steps),
+            ["train", data, "--degree", case.degree, "--steps", case.steps, "--out", model, replace],
+        ),
+        "sample": (
+            lambda device: pfm.load(model, device=device).sample(count),
+            ["sample", model, "--n", count, "--out", drawn, replace],
+        ),
+        "complete": (
+            lambda device: pfm.load(model, device=device).complete(data, kept),
+            ["sample", model, "--complete", data, "--keep", kept, "--n", 1, "--out", drawn, replace],
+        ),
+        "score": (
+            partial(pfm.score, drawn, data, "classifier"),
+            ["score", drawn, data, "--features", "classifier"],
+        ),
+    }
+
+
+def _seconds(call: Callable[[], object], rounds: int) -> float:
+    def turn() -> int:
+        call()
+        return 1
+
+    return time_turns({"": turn}, rounds)[""]["ms_per_image"] / 1000
