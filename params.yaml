@@ -44,7 +44,7 @@ experiments:
     variants:
       linear: {degree: 1, training: {steps: 2150}}
       quadratic: {degree: 2, training: {steps: 6000}}
-      quartic: {degree: 4, training: {steps: 9000}, sampling: {steps: 3}}
+      quartic: {degree: 4, training: {steps: 9000}, sampling: {steps: [3, 3, 2, 2]}}
 
   fast:
     description: The best linear recipe against the best polynomial one, trained equally long.

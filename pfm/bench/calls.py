@@ -1,6 +1,7 @@
 """Each command and Python call beside its floor: its arithmetic at the rate of large matrix products."""
 
 import tempfile
+import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,6 @@ from pfm.bench.cases import Case
 from pfm.bench.commands import run_python
 from pfm.compiling import count_operations
 from pfm.devices import Device, pick_device
-from pfm.metrics.timing import time_turns
 
 Row = dict[str, Any]
 
@@ -22,25 +22,29 @@ def matrix_rate(device: Device) -> float:
     """Operations a second, in the precision that the networks use."""
     side = 1024 if device.handle.type == "cpu" else 8192
     matrix = torch.randn(side, side, device=device.handle, dtype=torch.bfloat16 if device.bf16 else None)
-    return 2 * side**3 / _seconds(lambda: float((matrix @ matrix)[0, 0]), rounds=20)
+    return 2 * side**3 / _fastest(lambda: float((matrix @ matrix)[0, 0]), 20)
 
 
-def compare_calls(cases: tuple[Case, ...], device: Device, rounds: int) -> list[Row]:
-    """A command's floor includes `import torch`."""
-    rate, importing = matrix_rate(device), _seconds(partial(run_python, "-c", "import torch"), rounds)
-    rows: list[Row] = [{"call": "import torch", "command, s": importing}]
-    rows += [{"call": "--help", "command, s": _seconds(partial(run_python, "-m", "pfm", "--help"), rounds)}]
+def compare_calls(cases: tuple[Case, ...], device: Device) -> list[Row]:
+    rate, importing = matrix_rate(device), _fastest(partial(run_python, "-c", "import torch"), 3)
+    rows: list[Row] = [
+        {"call": "import torch", "command, s": importing},
+        {"call": "--help", "command, s": _fastest(partial(run_python, "-m", "pfm", "--help"), 3)},
+    ]
     for case in cases:
         with tempfile.TemporaryDirectory() as folder:
             for name, (call, words) in _calls(case, Path(folder)).items():
-                command = partial(run_python, "-m", "pfm", *words, "--device", device.handle)
-                by_command, in_python = _seconds(command, 1), _seconds(partial(call, device=device), 1)
-                # The counter cannot see into a CUDA graph.
-                floor = count_operations(partial(call, device=pick_device("cpu"))) / rate
+                # The counter cannot see into a CUDA graph. Its run also warms the caches.
+                counting = partial(call, device=pick_device("cpu"))
+                if name == "score":
+                    counting()  # trains the classifier, which is done once
+                floor = count_operations(counting) / rate
+                in_python = _fastest(partial(call, device=device), 1)
+                by_command = run_python("-m", "pfm", *words, "--device", device.handle).seconds
                 rows.append(
                     {"call": name, "input": str(case), "arithmetic, s": floor}
-                    | {"Python, s": in_python, "times its floor": in_python / floor}
-                    | {"command, s": by_command, "times its own": by_command / (importing + floor)}
+                    | {"Python, s": in_python, "over arithmetic": in_python / floor}
+                    | {"command, s": by_command, "over arithmetic and import": by_command / (importing + floor)}
                 )
     return rows
 
@@ -70,9 +74,5 @@ def _calls(case: Case, folder: Path) -> dict[str, tuple[Callable[..., object], l
     }
 
 
-def _seconds(call: Callable[[], object], rounds: int) -> float:
-    def turn() -> int:
-        call()
-        return 1
-
-    return time_turns({"": turn}, rounds)[""]["ms_per_image"] / 1000
+def _fastest(call: Callable[[], object], tries: int) -> float:
+    return min(timeit.repeat(call, number=1, repeat=tries))

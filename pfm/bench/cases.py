@@ -24,5 +24,5 @@ class Case:
         return Dataset(resize(coarse, (self.side, self.side)), coarse.sum((1, 2)).argmax(1))
 
 
-SMALL = Case(images=2000, side=24, degree=3, steps=200)
-LARGE = Case(images=20_000, side=64, degree=8, steps=600)
+SMALL = Case(images=1000, side=24, degree=3, steps=200)
+LARGE = Case(images=10_000, side=64, degree=8, steps=200)

@@ -65,7 +65,7 @@ def _measure(
         yield "one image", scale.one_image(files["pfm"], device)
         yield "many images", scale.many_images(files["pfm"], device, (samples, few_and_many[1]))
     if Part.calls in wanted:
-        yield "calls", calls.compare_calls((cases.SMALL, cases.LARGE), device, rounds)
+        yield "calls", calls.compare_calls((cases.SMALL, cases.LARGE), device)
     if Part.workflow in wanted:
         yield "workflow", [workflow.time_workflow(case) for case in (None, cases.LARGE)]
     if not wanted & {Part.scoring, Part.sampling, Part.training}:

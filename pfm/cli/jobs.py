@@ -1,5 +1,7 @@
 """The commands that the workflow's rules call. Each works on the plan of the run under way."""
 
+import os
+import sys
 from typing import TYPE_CHECKING
 
 from typer import Typer
@@ -21,6 +23,9 @@ def job(id: str, gpus: int = 0) -> None:
     from pfm.study.running import run_job
 
     run_job(_plan(), id, gpus)
+    if gpus < 2:  # torchrun's processes must part in order
+        sys.stdout.flush()
+        os._exit(0)  # unloading torch takes longer than many a job's work
 
 
 @app.command(hidden=True)

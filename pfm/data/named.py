@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from importlib.resources import files
 from pathlib import Path
 from sys import stderr
@@ -30,10 +30,17 @@ def digits() -> Dataset:
 
 
 def mnist() -> Dataset:
+    folder = cache_folder() / "mnist"
+    with suppress(PfmError):  # importing torchvision takes ten times as long as reading
+        return read_mnist(folder)
+    _download_mnist(folder)
+    return read_mnist(folder)
+
+
+def _download_mnist(folder: Path) -> None:
     from torchvision.datasets import MNIST
     from torchvision.datasets.utils import download_url
 
-    folder = cache_folder() / "mnist"
     for name, md5 in MNIST.resources:
         for mirror in MNIST.mirrors:
             try:
@@ -47,7 +54,6 @@ def mnist() -> Dataset:
                 f"MNIST could not be downloaded ({failure}). Put its four .gz files in {folder}, "
                 "or give a folder that holds them in place of the name 'mnist'."
             )
-    return read_mnist(folder)
 
 
 def cifar10() -> Dataset:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 def from_pixels(pixels: Tensor) -> Tensor:
-    return pixels.permute(0, 3, 1, 2) / 127.5 - 1
+    return (pixels.permute(0, 3, 1, 2) / 127.5).sub_(1)
 
 
 def in_batches(images: np.ndarray, size: int, device: torch.device | None = None) -> Iterator[Tensor]:

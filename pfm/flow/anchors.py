@@ -23,7 +23,8 @@ class Anchor:
         spread = MIN_SPREAD + (MAX_SPREAD - MIN_SPREAD) * spread.sigmoid()
         if first is None:
             return cls(mean, spread)
-        return cls(mean.masked_fill(first, 0), spread.masked_fill(first, 1))
+        later = (~first).float()  # masked_fill takes several times as long on a CPU
+        return cls(mean * later, torch.addcmul(1 - later, spread, later))
 
     def draw(self, noise: Tensor) -> Tensor:
         """Detached, because the velocity loss would shrink the spread to make its own task trivial."""

@@ -92,10 +92,9 @@ class Sampler:
     def _draw(self, run: Callable[..., Tensor], request: Request, start: int, count: int) -> Tensor:
         with self.device.autocast():
             images = run(*request.inputs(self.model, start, count, self.device.handle))
-        pixels = to_pixels(images).to("cpu", non_blocking=True)  # into pinned memory, which a GPU fills faster
-        if not images.sum().isfinite():  # waits for that copy too
+        if not images.sum().isfinite():
             raise DivergedError("The model drew non-finite pixels. Train it again with a lower training.lr.")
-        return pixels
+        return to_pixels(images).cpu()
 
 
 def load_sampler(path: Path, device: Device, steps: int | None = None, trust: Collection[str] = ()) -> Sampler:

@@ -21,6 +21,8 @@ STAMPS = Path(".snakemake/pfm/done")
 
 # Attempts in a row that may end without any progress before a job counts as failed.
 MAX_STALLS = 5
+# The kinds of job that share the cores. All training waits for the classifier.
+SIDE_BY_SIDE = (("classifier",), TRAINING_KINDS, ("samples", "score", "frontier", "reference"))
 
 
 class Driver:
@@ -80,7 +82,7 @@ class Driver:
         """Jobs side by side use a CPU better than threads within one. Timing takes the whole machine."""
         if job.kind in TIMED_KINDS:
             return cores
-        rivals = TRAINING_KINDS if job.kind in TRAINING_KINDS else ("samples", "score", "frontier", "reference")
+        rivals = next((kinds for kinds in SIDE_BY_SIDE if job.kind in kinds), SIDE_BY_SIDE[-1])
         return max(1, cores // max(1, sum(id.partition("/")[0] in rivals for id in self.pending)))
 
     def note_attempt(self, job: Job, attempt: int) -> int:
