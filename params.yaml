@@ -139,7 +139,7 @@ experiments:
     network: {shared: false}
     training: {steps: 3000, flips: true}
     distillation: {length: 0}
-    scoring: {features: [inception-tv, classifier], split: validation}
+    scoring: {features: [inception-tv, classifier], samples: 1024, split: validation}
     variants:
       linear: {degree: 1}
       quadratic: {degree: 2}
@@ -180,9 +180,8 @@ experiments:
     grid:
       partition: [rows, columns, blocks]
       degree: [2, 4, 8, 16]
-      seeds: [0, 1]
     variants:
-      linear: {degree: 1, network: {width: 256}, training: {steps: 2000}, seeds: [0, 1]}
+      linear: {degree: 1, network: {width: 256}, training: {steps: 2000}}
 
   cifar10-long:
     description: TorchCFM's published CIFAR-10 recipe, beside our defaults on the same network. It takes days on a GPU.

@@ -93,15 +93,15 @@ def largest_that_fits(run: Callable[[int], object], size: int) -> int:
 def _keep_freed_memory() -> None:
     """glibc hands each large tensor back to the kernel, and the next one pays a fault per page."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        for option in (trim_threshold, mmap_threshold):
-            ctypes.CDLL(None).mallopt(option, 2**30)
+        trim_threshold, mmap_max, libc = -1, -4, ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 2**30)
+        libc.mallopt(mmap_max, 0)  # not a high mmap threshold, which glibc up to 2.34 refuses
 
 
 def _has_bf16_units(kind: str) -> bool:
     if kind == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return kind == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def _why_missing(kind: str) -> str:

@@ -34,7 +34,7 @@ def read_folder(folder: Path, size: Size | None) -> Dataset:
     if not files:
         raise PfmError(f"{folder} holds no images. Expected PNG, JPEG, WebP, BMP or TIFF files, at any depth.")
     if others := [file for file in found if not is_picture(file)]:
-        log.info("%s: passing over %d files that are not images, such as %s", folder, len(others), others[0].name)
+        log.info("%s: passing over what is not an image, such as %s (%d in all)", folder, others[0].name, len(others))
     images = read_pictures(files, size)
     places = [file.relative_to(folder).parts for file in files]
     classes, labels = np.unique([unicodedata.normalize("NFC", place[0]) for place in places], return_inverse=True)

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from pfm.compiling import can_gain, compiled, is_long
 from pfm.devices import Device, largest_that_fits
@@ -69,9 +70,8 @@ class Updater:
         state.optimizer.param_groups[0]["lr"] = schedule.lr * learning_rate_factor(schedule, state.step)
         state.optimizer.step()
         state.step += 1
-        with torch.no_grad():
-            # The average starts short, so that it forgets the random weights.
-            torch._foreach_lerp_(self.averaged, self.live, 1 - min(schedule.ema, state.step / (state.step + 9)))
+        # The average starts short, so that it forgets the random weights.
+        get_ema_multi_avg_fn(min(schedule.ema, state.step / (state.step + 9)))(self.averaged, self.live, None)
         return loss
 
     def _gradients(self, *share: Tensor) -> Tensor:
