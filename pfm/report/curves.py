@@ -33,9 +33,12 @@ def losses_figure(results: Results) -> Figure:
     return figure
 
 
-def frontier_figure(results: Results) -> Figure:
-    figure, panels = make_panels(len(results.features), 2, (5 if len(results.pictured) <= 4 else 8, 3.6))
-    for axes, features in zip(panels, results.features, strict=True):
+def frontier_figure(results: Results) -> Figure | None:
+    names = [name for name in results.features if any(curve(outcome, name) for outcome in results.pictured)]
+    if not names:
+        return None
+    figure, panels = make_panels(len(names), 2, (5 if len(results.pictured) <= 4 else 8, 3.6))
+    for axes, features in zip(panels, names, strict=True):
         scored = [outcome for outcome in results.pictured if features in outcome.runs[0].scores]
         for outcome in scored:
             settings = curve(outcome, features)

@@ -61,6 +61,13 @@ def test_a_diverged_variant_is_marked_and_not_tried_again(command):
     assert {row["job"]: row["state"] for row in command("status", "--json").json()}["train wild, stage 1"] == "failed"
 
 
+def test_the_scores_are_reported_when_timing_fails():
+    edit({"defaults.sampling.steps": 3})
+    run_here(lambda job: job.kind == "timing" and store().fail(job.id, "Out of memory."), figures=["frontier"])
+    assert float(table()["linear"]["classifier_distance"]) > 0 and table()["linear"]["ms_per_image"] == ""
+    assert "Quality against time" not in Path("results/mini/report.html").read_text("utf-8")
+
+
 def test_missing_weights_stop_the_run_before_training():
     before = trained()
     edit({"defaults.training.steps": 11, "defaults.scoring": {"features": "inception", "weights.inception": "gone"}})
