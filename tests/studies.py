@@ -7,11 +7,11 @@ from unittest.mock import patch
 
 import yaml
 
+from pfm.driver import Driver
 from pfm.report.figures import FIGURES
 from pfm.settings.experiment import Params
 from pfm.settings.reading import merge
 from pfm.study.changes import pending_jobs
-from pfm.study.driver import Driver
 from pfm.study.plan import make_plan
 from pfm.study.publishing import publish
 from pfm.study.running import run_job

@@ -41,7 +41,7 @@ def status(
     """Show each job's state, step, time left and log, and why it would run."""
     from tabulate import tabulate
 
-    from pfm.study.driver import latest_experiment
+    from pfm.driver import latest_experiment
     from pfm.study.status import job_states
 
     plan, _ = _open(experiment or latest_experiment())

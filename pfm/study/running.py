@@ -13,7 +13,8 @@ from pfm.errors import DivergedError, PfmError, StoppedError, explain
 from pfm.study.plan import TRAINING_KINDS, Job, Plan
 from pfm.study.source import source_of
 from pfm.study.store import Store
-from pfm.study.work import WORK, Task
+from pfm.study.task import Task
+from pfm.study.work import WORK
 
 log = logging.getLogger(__name__)
 

@@ -69,5 +69,5 @@ def test_bad_input_gets_one_message_and_leaves_no_file(words, message, command, 
 
 
 def test_help_and_planning_never_import_torch():
-    code = "import sys, pfm.cli, pfm.study.driver, pfm.study.running; assert 'torch' not in sys.modules"
+    code = "import sys, pfm.cli, pfm.driver, pfm.study.running; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,8 +6,8 @@ import pytest
 import torch
 from studies import edit, pending, plan, run_here, set_variants, store, table, trained
 
+from pfm.driver import MAX_STALLS, Driver
 from pfm.errors import PfmError
-from pfm.study.driver import MAX_STALLS, Driver
 from pfm.study.running import run_job
 
 pytestmark = pytest.mark.usefixtures("finished_study")

@@ -1,6 +1,6 @@
 import sys
 
-from pfm.study.driver import STAMPS, Driver
+from pfm.driver import STAMPS, Driver
 
 driver = Driver.for_workflow(config, workflow.is_main_process, workflow.dryrun)
 PYTHON = sys.executable
