@@ -139,7 +139,7 @@ experiments:
     network: {shared: false}
     training: {steps: 3000, flips: true}
     distillation: {length: 0}
-    scoring: {features: [inception-tv, classifier], samples: 1024, split: validation}
+    scoring: {features: [inception-tv, classifier], split: validation}
     variants:
       linear: {degree: 1}
       quadratic: {degree: 2}

@@ -27,10 +27,7 @@ def matrix_rate(device: Device) -> float:
 
 def compare_calls(cases: tuple[Case, ...], device: Device) -> list[Row]:
     rate, importing = matrix_rate(device), _fastest(partial(run_python, "-c", "import torch"), 3)
-    rows: list[Row] = [
-        {"call": "import torch", "command, s": importing},
-        {"call": "--help", "command, s": _fastest(partial(run_python, "-m", "pfm", "--help"), 3)},
-    ]
+    rows: list[Row] = []
     for case in cases:
         with tempfile.TemporaryDirectory() as folder:
             for name, (call, words) in _calls(case, Path(folder)).items():
@@ -46,7 +43,8 @@ def compare_calls(cases: tuple[Case, ...], device: Device) -> list[Row]:
                     | {"Python, s": in_python, "over arithmetic": in_python / floor}
                     | {"command, s": by_command, "over arithmetic and import": by_command / (importing + floor)}
                 )
-    return rows
+    helping = _fastest(partial(run_python, "-m", "pfm", "--help"), 3)
+    return [*rows, {"call": "--help", "command, s": helping}, {"call": "import torch", "command, s": importing}]
 
 
 def _calls(case: Case, folder: Path) -> dict[str, tuple[Callable[..., object], list[object]]]:

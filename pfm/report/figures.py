@@ -4,11 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.rcsetup import cycler
 
 from pfm.report import curves, pictures
 from pfm.report.results import Results
 
+PAIRED_COLOURS = [matplotlib.colormaps["tab20"](number) for number in range(20)]
 STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=PAIRED_COLOURS[::2] + PAIRED_COLOURS[1::2]),  # the usual ten, then their tints
     "text.parse_math": False,  # names are text, dollar signs and all
     "font.size": 9,
     "axes.spines.top": False,
