@@ -25,8 +25,9 @@ def matrix_rate(device: Device) -> float:
     return 2 * side**3 / _fastest(lambda: float((matrix @ matrix)[0, 0]), 20)
 
 
-def compare_calls(cases: tuple[Case, ...], device: Device) -> list[Row]:
-    rate, importing = matrix_rate(device), _fastest(partial(run_python, "-c", "import torch"), 3)
+def compare_calls(cases: tuple[Case, ...], device: Device, rate: float) -> list[Row]:
+    """`rate` is the device's `matrix_rate`."""
+    importing = _fastest(partial(run_python, "-c", "import torch"), 3)
     rows: list[Row] = []
     for case in cases:
         with tempfile.TemporaryDirectory() as folder:

@@ -54,7 +54,8 @@ def _measure(
     from pfm.model.storage import ModelFile
 
     device = start_device(device_name)
-    yield "machine", [{"device": str(device), "torch": torch.__version__, "GFLOP/s": calls.matrix_rate(device) / 1e9}]
+    rate = calls.matrix_rate(device)
+    yield "machine", [{"device": str(device), "torch": torch.__version__, "GFLOP/s": rate / 1e9}]
     if Part.partition in wanted:
         yield "partition", partition_speedups(device, rounds)
     few_and_many = round(samples / 2048 * 20_000), round(samples / 2048 * 200_000)
@@ -65,7 +66,7 @@ def _measure(
         yield "one image", scale.one_image(files["pfm"], device)
         yield "many images", scale.many_images(files["pfm"], device, (samples, few_and_many[1]))
     if Part.calls in wanted:
-        yield "calls", calls.compare_calls((cases.SMALL, cases.LARGE), device)
+        yield "calls", calls.compare_calls((cases.SMALL, cases.LARGE), device, rate)
     if Part.workflow in wanted:
         yield "workflow", [workflow.time_workflow(case) for case in (None, cases.LARGE)]
     if not wanted & {Part.scoring, Part.sampling, Part.training}:

@@ -70,5 +70,5 @@ def test_both_readers_take_the_same_photographs(monkeypatch):
 def test_a_call_takes_longer_than_its_arithmetic(plain, monkeypatch):
     every = calls._calls
     monkeypatch.setattr(calls, "_calls", lambda *given: {"train": every(*given)["train"]})
-    row, *_ = calls.compare_calls((Case(images=20, side=8, degree=2, steps=2),), plain)
+    row, *_ = calls.compare_calls((Case(images=20, side=8, degree=2, steps=2),), plain, calls.matrix_rate(plain))
     assert 0 < row["arithmetic, s"] < row["Python, s"]
